@@ -1,0 +1,1 @@
+"""The labelling service: models, services, REST API and pages."""

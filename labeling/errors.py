@@ -1,0 +1,31 @@
+"""Refusals. Their messages are written for users, and pages, API and commands all show them."""
+
+
+class Refusal(Exception):
+    status = 400
+
+
+class BadInput(Refusal):
+    """What was sent cannot be used; nothing was changed."""
+
+
+class Forbidden(Refusal):
+    """The user's role does not allow this."""
+
+    status = 403
+
+
+class NotFound(Refusal):
+    """No such thing, or it belongs to other people."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    """It contradicts what is already stored."""
+
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
