@@ -1,0 +1,1 @@
+"""Text, table rows and images as vectors."""
