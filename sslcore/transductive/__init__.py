@@ -1,0 +1,1 @@
+"""Methods that infer labels on a graph over the given rows (survey 7)."""
