@@ -1,0 +1,1 @@
+"""Files in and out: readers, writers and what their columns mean. Nothing here uses Django."""

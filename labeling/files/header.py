@@ -1,0 +1,142 @@
+"""Finds the separator and the header row in the first lines of a CSV file."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from labeling.errors import BadInput
+from labeling.files.names import ID, LABEL, SOURCE, TEXT
+
+# The rarer a character is in ordinary text, the less likely it splits rows evenly by chance.
+SEPARATORS = "\t;|,"
+# No decoded text holds this character, so each line of a one-column file stays whole.
+NO_SEPARATOR = "\ud800"
+TITLE_ROWS = 30
+
+_NUMBER = re.compile(r"\s*[+-]?\d+([.,]\d+)?\s*")
+_NOTE = re.compile(r"^#|:|\b\d")
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    cells: list[str]
+    after_gap: bool
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def width(self) -> int:
+        """The number of cells up to the last filled one."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+
+    @property
+    def has_known_name(self) -> bool:
+        return any(cell.strip('"').lower() in (ID, TEXT, LABEL, SOURCE) for cell in self.filled)
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(_NUMBER.fullmatch, self.cells))
+
+    @property
+    def is_note(self) -> bool:
+        return len(self.filled) == 1 or bool(_NOTE.search(" ".join(self.filled)))
+
+    @property
+    def is_spaced(self) -> bool:
+        """Whether a space follows every separator."""
+        return self.width > 1 and all(cell[:1] == " " for cell in self.cells[1 : self.width])
+
+    def fits(self, rows: list["Record"]) -> bool:
+        width = self.width
+        return sum(row.width <= width <= len(row.cells) for row in rows) > len(rows) / 2
+
+
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    record: Record
+    first_rows: list[Record]
+
+
+def find_header(lines: list[str]) -> Header:
+    declared = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t ]*\s*', lines[0], re.IGNORECASE)
+    if declared:
+        lines = ["\n", *lines[1:]]
+    readings = [_read_with(each, lines) for each in (declared[1] if declared else SEPARATORS)]
+    if not all(readings):
+        raise BadInput("The file has no header and no rows that can be read.")
+    header = max(filter(None, readings), key=_plausibility)
+    _check_names(header)
+    if len(header.record.cells) == 1:
+        return Header(NO_SEPARATOR, header.record, [])
+    return header
+
+
+def _read_with(separator: str, lines: list[str]) -> Header | None:
+    reader = csv.reader(lines, delimiter=separator)
+    records: list[Record] = []
+    line, after_gap = 1, False
+    for cells in reader:
+        record = Record(line, cells, after_gap)
+        line, after_gap = reader.line_num + 1, not record.width
+        if record.width:
+            records.append(record)
+    if not records:
+        return None
+    index = 0
+    if not records[0].has_known_name or records[0].has_number:
+        later = range(1, min(len(records), TITLE_ROWS + 1))
+        index = next((n for n in later if _follows_titles(records, n)), 0)
+    return Header(separator, records[index], records[index + 1 :])
+
+
+def _follows_titles(records: list[Record], index: int) -> bool:
+    """Whether this row is the header, and everything above it a title or a note."""
+    above, row, below = records[:index], records[index], records[index + 1 :]
+    notes = all(record.is_note for record in above)
+    named = row.has_known_name and not row.has_number
+    if named and notes and (row.after_gap or row.width > 1):
+        return True
+    if any(record.width >= row.width for record in above) or not row.fits(below):
+        return False
+    if row.has_number:
+        return row.width > 2 and all(len(record.filled) == 1 for record in above)
+    # Spaces after the commas suggest a sentence under the header of a one-column file.
+    return named or row.after_gap or (notes and not row.is_spaced)
+
+
+def _plausibility(header: Header) -> tuple[bool, ...]:
+    record = header.record
+    return (
+        record.has_known_name,
+        len(record.cells) > 1,
+        record.fits(header.first_rows),
+        not any(mark in cell for cell in record.cells for mark in SEPARATORS),
+    )
+
+
+def _check_names(header: Header) -> None:
+    """Refuse a first row that is plainly an item, which would otherwise be lost."""
+    record = header.record
+    if record.has_known_name:
+        return
+    names = record.filled
+    numbers = [float(name.replace(",", ".")) for name in names if _NUMBER.fullmatch(name)]
+    numbered = len(numbers) > 1 and numbers == sorted(set(numbers))  # Positions, years...
+    rows = [row.cells for row in header.first_rows if row.cells != record.cells]
+    if (
+        (_NUMBER.fullmatch(names[0]) and not numbered)
+        or (len(names) == 1 and len(names[0].split()) > 3 and not names[0].endswith("?"))
+        or any(
+            sum(cells[place : place + 1] == [name] for cells in rows) > 1
+            for place, name in enumerate(record.cells)
+            if name.strip() and not _NUMBER.fullmatch(name)
+        )
+    ):
+        raise BadInput(
+            f"Line {record.line} looks like an item, not like column names. "
+            "Start the file with a header, such as: id,text,label"
+        )

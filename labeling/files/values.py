@@ -1,0 +1,85 @@
+"""Single values: their spelling as text, and whether they can be stored and exported."""
+
+import json
+import math
+import re
+import unicodedata
+from typing import Any
+
+from labeling import limits
+from labeling.errors import BadInput, TooLarge
+
+# PostgreSQL stores no NUL, and UTF-8 has no spelling for half of a surrogate pair.
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def as_text(value: Any) -> str:
+    """A cell or JSON value as the string that features and CSV files use."""
+    if isinstance(value, str):
+        return value
+    if type(value) in (int, float):
+        return repr(value)
+    return "" if value is None else to_json(value)
+
+
+def class_key(name: str) -> str:
+    """The key under which spellings such as ` Billing` and `billing` are one class."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).strip().casefold())
+
+
+def quoted(name: str) -> str:
+    """A user's word for a message: short, and storable whatever it holds."""
+    return repr(name if len(name) <= 60 else name[:57] + "...")
+
+
+def is_storable(text: str) -> bool:
+    if len(text) > limits.CELL_CHARACTERS:
+        return False
+    return "\x00" not in text if text.isascii() else not _UNSTORABLE.search(text)
+
+
+def check_values(values: dict[str, Any], where: str) -> None:
+    """Refuse an item that could not be stored or exported. `where` starts the message."""
+    check_column_count(len(values), where)
+    for name, value in values.items():
+        if not is_storable(name):
+            _check(name, f"{where}: the column name {quoted(name)}")
+        if not (isinstance(value, str) and is_storable(value)) and not _is_plain_number(value):
+            _check(value, f"{where}: the value of {quoted(name)}")
+
+
+def check_column_count(count: int, where: str) -> None:
+    if count > limits.COLUMNS:
+        raise TooLarge(f"{where}: there are {count:,} columns; the limit is {limits.COLUMNS:,}.")
+
+
+def _is_plain_number(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+
+
+def _check(value: Any, what: str) -> None:
+    _check_structure(value, what, depth=1)
+    text = as_text(value)
+    if len(text) > limits.CELL_CHARACTERS:
+        raise TooLarge(
+            f"{what} has {len(text):,} characters; the limit is {limits.CELL_CHARACTERS:,}."
+        )
+
+
+def _check_structure(value: Any, what: str, depth: int) -> None:
+    if isinstance(value, str):
+        if "\x00" in value:
+            raise BadInput(f"{what} holds a NUL character, which cannot be stored. Remove it.")
+        if _UNSTORABLE.search(value):
+            raise BadInput(
+                f"{what} holds a broken character (half of a surrogate pair, or bytes in "
+                "another encoding). Correct it, and save the text as UTF-8."
+            )
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise BadInput(f"{what} is NaN or infinite. Write null for a missing number.")
+    elif isinstance(value, dict | list):
+        if depth > limits.NESTING:
+            raise BadInput(f"{what} is nested more than {limits.NESTING} levels deep.")
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_structure(part, what, depth + 1)

@@ -1,0 +1,71 @@
+"""Exports as streams of UTF-8 bytes."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from labeling.files.formulas import guard
+from labeling.files.names import CONFIDENCE, LABEL, SOURCE, unused_name
+from labeling.files.values import as_text, class_key, to_json
+
+CHUNK_CHARACTERS = 32 * 1024
+
+Rows = Iterable[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Format:
+    content_type: str
+    write: Callable[[list[str], Rows], Iterator[bytes]]
+
+
+def export_header(columns: list[str], label_column: str | None) -> list[str]:
+    """The imported columns in order, then those that an export adds."""
+    header: list[str] = []
+    for column in columns:
+        ours = (SOURCE, CONFIDENCE) if column == label_column else (LABEL, SOURCE, CONFIDENCE)
+        if class_key(column) in ours:
+            column = unused_name(f"{column}_original", [*columns, *header])
+        header.append(column)
+    return [*header, *([LABEL] if label_column is None else []), SOURCE, CONFIDENCE]
+
+
+def write_csv(columns: list[str], rows: Rows) -> Iterator[bytes]:
+    buffer = io.StringIO()
+    cells = (map(guard, map(as_text, row)) for row in chain([columns], rows))
+    return _chunks(buffer, csv.writer(buffer).writerow, cells)
+
+
+def write_jsonl(columns: list[str], rows: Rows) -> Iterator[bytes]:
+    buffer = io.StringIO()
+    lines = (_one_line(to_json(dict(zip(columns, row, strict=True)))) for row in rows)
+    return _chunks(buffer, buffer.write, lines)
+
+
+def _one_line(text: str) -> str:
+    """Escape the line breaks that JSON allows in strings, but `str.splitlines` splits at."""
+    for character in "\x85\u2028\u2029":
+        text = text.replace(character, f"\\u{ord(character):04x}") if character in text else text
+    return text + "\n"
+
+
+def _chunks(
+    buffer: io.StringIO, write: Callable[[Any], Any], rows: Iterable[Any]
+) -> Iterator[bytes]:
+    for row in rows:
+        write(row)
+        if buffer.tell() >= CHUNK_CHARACTERS:
+            yield buffer.getvalue().encode()
+            buffer.seek(0)
+            buffer.truncate()
+    if buffer.tell():
+        yield buffer.getvalue().encode()
+
+
+FORMATS = {
+    "csv": Format("text/csv; charset=utf-8", write_csv),
+    "jsonl": Format("application/x-ndjson; charset=utf-8", write_jsonl),
+}
