@@ -1,0 +1,108 @@
+"""Table rows as vectors: numbers on a common scale, one slot a category, topics for free text."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from sslcore.features.columns import Column, infer_column, is_missing
+from sslcore.features.projection import Projection
+from sslcore.features.text import Words
+
+_MAX_CATEGORIES = 64
+_MAX_WIDTH = 512
+_TOPICS = 32
+_QUANTILES = np.linspace(0, 1, 201)
+
+
+class _Numbers:
+    """Standard scores, bent toward ranks the heavier the column's tails are.
+
+    In standard scores a few huge values squeeze all the others together, while ranks lose the gaps
+    in a well-behaved column. A missing cell gets the median and a slot that says so.
+    """
+
+    def __init__(self, column: Column, cells: Sequence[str]) -> None:
+        self.column = column
+        values = self._read(cells)
+        known = values[~np.isnan(values)]
+        self.gaps = len(known) < len(values)
+        self.median, self.mean, self.spread = np.median(known), known.mean(), known.std() or 1.0
+        self.knots, knot = np.unique(np.quantile(known, _QUANTILES), return_inverse=True)
+        self.ranks = (np.bincount(knot, _QUANTILES) / np.bincount(knot) - 0.5) * np.sqrt(12)
+        kurtosis = np.mean(((known - self.mean) / self.spread) ** 4)
+        self.bend = float(np.clip(1 - 4 / max(kurtosis, 1), 0, 0.8))
+
+    def _read(self, cells: Sequence[str]) -> np.ndarray:
+        return self.column.numbers(cells).clip(-1e100, 1e100)  # Their squares must stay finite.
+
+    def __call__(self, cells: Sequence[str]) -> np.ndarray:
+        values = self._read(cells)
+        missing = np.isnan(values)
+        values[missing] = self.median
+        scores = ((values - self.mean) / self.spread).clip(-6, 6)
+        scores += self.bend * (np.interp(values, self.knots, self.ranks) - scores)
+        return np.column_stack([scores, missing] if self.gaps else [scores])
+
+
+class _Categories:
+    """One slot for each of the commonest values. Missing is a value; rarer ones have no slot."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        counts = Counter(map(self._name, cells)).most_common(_MAX_CATEGORIES)
+        self.slots = {name: slot for slot, (name, _) in enumerate(counts)}
+
+    @staticmethod
+    def _name(cell: str) -> str:
+        return "" if is_missing(cell) else cell.strip()
+
+    def __call__(self, cells: Sequence[str]) -> np.ndarray:
+        slot = {cell: self.slots.get(self._name(cell), -1) for cell in set(cells)}
+        return np.array([slot[cell] for cell in cells])[:, None] == np.arange(len(self.slots))
+
+
+class TableFeatures:
+    """Identifier columns are left out, and free-text columns are read as one text."""
+
+    def fit(
+        self, rows: Sequence[Sequence[str]], embeddings: None, seed: int
+    ) -> tuple[np.ndarray, sparse.csr_array | None]:
+        cells = list(zip(*rows, strict=True))
+        self.columns = [infer_column(values) for values in cells]
+        self.coders: dict[int, Callable[[Sequence[str]], np.ndarray]] = {}
+        for index, column in enumerate(self.columns):
+            if column.kind in ("number", "date"):
+                self.coders[index] = _Numbers(column, cells[index])
+            elif column.kind == "category":
+                self.coders[index] = _Categories(cells[index])
+        self.texts = [index for index, column in enumerate(self.columns) if column.kind == "text"]
+        self.words = Words(self._text(rows), seed) if self.texts else None
+        words = self.words(self._text(rows)) if self.words else None
+        self.topics = None if words is None else Projection(words, _TOPICS, seed)
+        dense = self._slots(rows, words)
+        self.narrow = (
+            Projection(dense, _MAX_WIDTH // 2, seed) if dense.shape[1] > _MAX_WIDTH else None
+        )
+        return self.narrow(dense) if self.narrow else dense, words
+
+    def transform(
+        self, rows: Sequence[Sequence[str]], embeddings: None
+    ) -> tuple[np.ndarray, sparse.csr_array | None]:
+        words = self.words(self._text(rows)) if self.words else None
+        dense = self._slots(rows, words)
+        return self.narrow(dense) if self.narrow else dense, words
+
+    def _text(self, rows: Sequence[Sequence[str]]) -> list[str]:
+        return [" ".join(row[index] for index in self.texts) for row in rows]
+
+    def _slots(self, rows: Sequence[Sequence[str]], words: sparse.csr_array | None) -> np.ndarray:
+        if any(len(row) != len(self.columns) for row in rows):
+            raise ValueError(f"Every row must have {len(self.columns)} cells.")
+        cells = list(zip(*rows, strict=True))
+        parts = [coder(cells[index]).astype(np.float32) for index, coder in self.coders.items()]
+        if self.topics:
+            parts.append(
+                4 * self.topics(words)
+            )  # A text then weighs about as much as four numbers.
+        return np.hstack(parts) if parts else np.zeros((len(rows), 1), np.float32)

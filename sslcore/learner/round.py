@@ -1,0 +1,145 @@
+"""One round of learning: fit every member, weigh them by the record, pick the baseline."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from sslcore import catalog
+from sslcore.learner.blend import fit_weights, mix
+from sslcore.learner.lesson import Lesson, Scorer
+from sslcore.learner.members import Member, from_catalog, portfolio
+from sslcore.learner.model import Blend, Model, Standing, expected
+from sslcore.learner.names import fit_names
+from sslcore.learner.record import BLEND, Evidence, Record
+from sslcore.pool import Pool, Views
+
+SUPERVISED = "supervised"
+NAMES = "class_names"
+
+
+@dataclass
+class _Fits:
+    """The members that have been tried so far, and what came of each."""
+
+    members: list[Member] = field(default_factory=list)
+    scorers: dict[str, Scorer] = field(default_factory=dict)
+    scores: dict[str, np.ndarray] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+
+    def add(self, members: Iterable[Member], lesson: Lesson) -> None:
+        for member in members:
+            started = time.perf_counter()
+            try:
+                scorer = member.fit(lesson)
+                scores = scorer(lesson.pool.views).astype(np.float32, copy=False)
+                if not np.isfinite(scores).all():
+                    raise ArithmeticError("Its predictions are not finite numbers.")
+                self.scorers[member.name], self.scores[member.name] = scorer, scores
+            except Exception as error:  # The others carry the round, and the owner sees why.
+                self.errors[member.name] = str(error) or type(error).__name__
+            self.members.append(member)
+            self.seconds[member.name] = time.perf_counter() - started
+
+    def priors(self) -> dict[str, float]:
+        return {member.name: member.prior for member in self.members if member.name in self.scores}
+
+    def baseline(self, evidence: Evidence) -> str | None:
+        names = [m.name for m in self.members if m.supervised and m.name in self.scores]
+        return max(names, key=lambda name: evidence.accuracy(name)[0] or 0, default=None)
+
+
+def learn(
+    pool: Pool,
+    labels: np.ndarray,
+    classes: int,
+    *,
+    record: Record,
+    method: str = BLEND,
+    class_vectors: np.ndarray | None = None,
+    synthetic: tuple[Views, np.ndarray] | None = None,
+    seed: int = 0,
+) -> Model:
+    """Fit the baselines and the candidate: the blend, the baseline alone or one catalog method.
+
+    `labels` has a class number or -1 for each item. `class_vectors` are the embeddings of the
+    classes' names. `synthetic` holds made-up rows and their answers.
+    """
+    labels = np.array(labels, dtype=np.int64)
+    if method not in (BLEND, SUPERVISED):
+        catalog.load(method)
+    if labels.shape != (len(pool),) or labels.min() < -1 or labels.max() >= classes:
+        raise ValueError(f"Give each of the {len(pool)} items a class below {classes}, or -1.")
+    rows, answers = pool.views[np.flatnonzero(labels >= 0)], labels[labels >= 0]
+    if synthetic is not None:
+        rows, answers = rows + synthetic[0], np.r_[answers, synthetic[1]].astype(np.int64)
+    seen = np.bincount(answers, minlength=classes) > 0
+    number = np.r_[np.cumsum(seen) - 1, -1]  # The last entry keeps -1 as it is.
+    lesson = Lesson(pool, number[labels], rows, number[answers], int(seen.sum()), seed)
+    evidence = record.evidence(labels)
+
+    names = None
+    members = [member for member in portfolio(pool) if member.supervised or method == BLEND]
+    if method not in (BLEND, SUPERVISED):
+        members.append(from_catalog(method))
+    if method == BLEND and class_vectors is not None and pool.embedded:
+        names = by_name = fit_names(pool, labels, class_vectors)
+        members.append(Member(NAMES, lambda _: lambda views: by_name(views)[:, seen]))
+
+    fits = _Fits()
+    if lesson.classes > 1:
+        fits.add((member for member in members if not member.student), lesson)
+    if fits.scores and method == BLEND:
+        guess = softmax(mix(fits.scores, fit_weights(evidence, fits.priors())), axis=1)
+        fits.add((member for member in members if member.student), replace(lesson, guess=guess))
+
+    baseline = fits.baseline(evidence)
+    alone = fit_weights(evidence, {baseline: 1}) if baseline else {}
+    weights = alone
+    if fits.scores and method == BLEND:
+        weights = fit_weights(evidence, fits.priors())
+    elif method in fits.scores:
+        weights = fit_weights(evidence, {method: 1})
+
+    uniform, by_names = (expected(source, pool.views, classes) for source in (None, names))
+    blend = Blend(weights, seen, _doubt(by_names, len(answers)))
+    return Model(
+        proba=blend(fits.scores, by_names),
+        baseline_proba=Blend(alone, seen, _doubt(uniform, len(answers)))(fits.scores, uniform),
+        baseline=baseline or members[0].name,
+        leaderboard=_leaderboard(fits, weights, evidence, method),
+        labels=labels,
+        scores=fits.scores,
+        scorers=fits.scorers,
+        blend=blend,
+        names=names,
+    )
+
+
+def _doubt(proba: np.ndarray, answers: int) -> np.ndarray:
+    """A class is less plausible the more often it should have come up by now."""
+    return 1 / (1 + (answers * proba.mean(axis=0) / 2) ** 2)
+
+
+def _leaderboard(
+    fits: _Fits, weights: dict[str, float], evidence: Evidence, method: str
+) -> list[Standing]:
+    total = sum(weights.values()) or 1.0
+    standings = [
+        Standing(
+            member.name,
+            member.supervised,
+            *evidence.accuracy(member.name),
+            weights.get(member.name, 0.0) / total,
+            fits.seconds[member.name],
+            fits.errors.get(member.name, ""),
+        )
+        for member in fits.members
+    ]
+    if method == BLEND:
+        seconds = sum(fits.seconds.values())
+        standings.insert(0, Standing(BLEND, False, *evidence.accuracy(BLEND), 1.0, seconds, ""))
+    return sorted(standings, key=lambda standing: -(standing.accuracy or 0))
