@@ -8,7 +8,7 @@ from typing import TextIO
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.formulas import unguard
-from labeling.files.header import find_header
+from labeling.files.header import Record, find_header
 from labeling.files.names import has_export_columns, unused_name
 from labeling.files.source import Source
 from labeling.files.table import Row, Table
@@ -37,12 +37,14 @@ class DelimitedTable(Table):
             self._quoted = self._quotes_enclose_cells()
         with source.open() as file:
             _, self._names = next(self._records(file))
-        self._width = max(place for place, name in enumerate(self._names, 1) if name.strip())
+        self._width = Record(record.line, self._names).width
         where = f"Line {record.line}"
+        if not self._width:
+            raise BadInput(f"{where}: the header names no column.")
         check_column_count(self._width, where)
         # A separator may end every row. On some rows only, it means that cells have shifted.
         lengths = [len(row.cells) for row in self._header.first_rows]
-        self._longest = max(len(self._names), min(lengths, default=0))
+        self._longest = max(len(self._names), min(lengths[:-1] or lengths, default=0))
         self._guarded = has_export_columns(self._names)
         self._kept = self._used_places()
         self.columns = self._column_names()
@@ -50,9 +52,12 @@ class DelimitedTable(Table):
 
     def _read(self, file: TextIO) -> Iterator[Row]:
         columns, width = self.columns, self._width
+        # Files that were joined end to end repeat their header, with its byte order mark.
+        marked = ["\ufeff" + self._names[0], *self._names[1:]]
+        headers = (self._names, marked) if width > 1 else ()
         for line, cells in islice(self._records(file), 1, None):
             text = "".join(cells)
-            if not text or text.isspace() or (cells == self._names and width > 1):
+            if not text or text.isspace() or cells in headers:
                 continue
             if len(cells) != width:
                 self._check_length(line, cells)
@@ -103,7 +108,8 @@ class DelimitedTable(Table):
         return True
 
     def _check_length(self, line: int, cells: list[str]) -> None:
-        counts = f"Line {line} has {len(cells)} fields, but the header names {self._width}"
+        fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
+        counts = f"Line {line} has {fields}, but the header names {self._width}"
         if len(cells) < self._width:
             raise BadInput(
                 f"{counts}. Add a separator for each empty cell, and put cells that hold a "

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from labeling.errors import BadInput
-from labeling.files.names import ID, LABEL, SOURCE, TEXT
+from labeling.files.names import ID, LABEL, SOURCE, TEXT, has_export_columns
 
 # The rarer a character is in ordinary text, the less likely it splits rows evenly by chance.
 SEPARATORS = "\t;|,"
@@ -21,7 +21,7 @@ _NOTE = re.compile(r"^#|:|\b\d")
 class Record:
     line: int
     cells: list[str]
-    after_gap: bool
+    after_gap: bool = False
 
     @property
     def filled(self) -> list[str]:
@@ -87,7 +87,8 @@ def _read_with(separator: str, lines: list[str]) -> Header | None:
     if not records:
         return None
     index = 0
-    if not records[0].has_known_name or records[0].has_number:
+    is_pair = records[0].width == 2 and records[0].has_number  # Such as "ID,4711".
+    if is_pair or not records[0].has_known_name:
         later = range(1, min(len(records), TITLE_ROWS + 1))
         index = next((n for n in later if _follows_titles(records, n)), 0)
     return Header(separator, records[index], records[index + 1 :])
@@ -111,9 +112,10 @@ def _follows_titles(records: list[Record], index: int) -> bool:
 def _plausibility(header: Header) -> tuple[bool, ...]:
     record = header.record
     return (
+        has_export_columns(record.cells),
+        len(record.cells) > 1 and record.fits(header.first_rows),
         record.has_known_name,
         len(record.cells) > 1,
-        record.fits(header.first_rows),
         not any(mark in cell for cell in record.cells for mark in SEPARATORS),
     )
 
@@ -127,15 +129,14 @@ def _check_names(header: Header) -> None:
     numbers = [float(name.replace(",", ".")) for name in names if _NUMBER.fullmatch(name)]
     numbered = len(numbers) > 1 and numbers == sorted(set(numbers))  # Positions, years...
     rows = [row.cells for row in header.first_rows if row.cells != record.cells]
-    if (
-        (_NUMBER.fullmatch(names[0]) and not numbered)
-        or (len(names) == 1 and len(names[0].split()) > 3 and not names[0].endswith("?"))
-        or any(
-            sum(cells[place : place + 1] == [name] for cells in rows) > 1
-            for place, name in enumerate(record.cells)
-            if name.strip() and not _NUMBER.fullmatch(name)
-        )
-    ):
+    has_sentence = any(len(name.split()) > 3 and not name.endswith("?") for name in names)
+    recurs = any(
+        sum(cells[place : place + 1] == [name] for cells in rows) > 1
+        for place, name in enumerate(record.cells)
+        if name.strip() and not _NUMBER.fullmatch(name)
+    )
+    starts_with_number = _NUMBER.fullmatch(names[0]) and not numbered
+    if starts_with_number or (has_sentence and (recurs or len(names) == 1)):
         raise BadInput(
             f"Line {record.line} looks like an item, not like column names. "
             "Start the file with a header, such as: id,text,label"

@@ -17,7 +17,7 @@ START_CHARACTERS = 4096
 
 # Each encoding's head start against the library's measure of garbled text. Many code pages fit a
 # few accented letters equally well, while bytes are hardly ever valid UTF-8 by chance.
-_ENCODINGS = {"utf_8": math.inf, "utf_16": math.inf, "cp1252": 0.07, "cp932": 0.02} | dict.fromkeys(
+_ENCODINGS = {"utf_8": math.inf, "utf_16": math.inf, "cp1252": 0.15, "cp932": 0.02} | dict.fromkeys(
     ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp949"], 0.0
 )
 
@@ -40,7 +40,7 @@ _OTHER_FORMATS = {
 }
 
 # Undecodable bytes become a lone surrogate, which the check of values refuses with its line.
-codecs.register_error("fewlabel.mark", lambda error: ("\udfff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("fewlabel.mark", lambda error: ("\udfff", error.end))
 
 
 class Source:

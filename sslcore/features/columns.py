@@ -7,6 +7,8 @@ comes first in dates with slashes and second in other dates.
 
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,6 +37,7 @@ _NUMBER = {
     )
     for decimal, group in (".,", ",.")
 }
+_UNIT = re.compile(r"[-+\d.,\s]{0,30}\d\s?([^\d\s.,][^\d\s]{0,9})")
 _DATE = re.compile(
     r"(?:[^\W\d]{3,10},\s)?(\d{1,4}|[^\W\d]{3,10})(?:st|nd|rd|th)?[-./ ]{1,2}"
     r"(\d{1,2}|[^\W\d]{3,10})(?:st|nd|rd|th)?[-./, ]{1,2}(\d{1,4})"
@@ -68,6 +71,7 @@ class Column:
     kind: Kind
     decimal: str = "."
     day_first: bool = False
+    unit: str = ""
 
     def numbers(self, values: Sequence[str]) -> NDArray[np.float64]:
         """The cells as numbers, dates as days since 1970; NaN where missing or unreadable."""
@@ -92,7 +96,7 @@ class _Readings(dict[str, float]):
         if self.column.kind == "date":
             self[cell] = _days(cell, self.column.day_first)
         else:
-            self[cell] = _number(cell, self.column.decimal)
+            self[cell] = _number(cell.strip().removesuffix(self.column.unit), self.column.decimal)
         return self[cell]
 
 
@@ -111,7 +115,8 @@ def infer_column(values: Sequence[str]) -> Column:
     if not cells:
         return Column("category")
     orders = (False, True) if "/" in cells[0] else (True, False)
-    spellings = [Column("number", "."), Column("number", ",")]
+    unit = _shared_unit(cells)
+    spellings = [Column("number", decimal, unit=unit) for decimal in ".,"]
     spellings += [Column("date", day_first=day_first) for day_first in orders]
     best, readable = spellings[0], 0
     for spelling in spellings:
@@ -138,6 +143,13 @@ def _sample(values: Sequence[str]) -> list[str]:
     return cells
 
 
+def _shared_unit(cells: list[str]) -> str:
+    """The word after most of the numbers, as in `1.5 kg`."""
+    units = Counter(match[1] if (match := _UNIT.fullmatch(cell)) else "" for cell in cells)
+    [(unit, count)] = units.most_common(1)
+    return unit if count > 0.8 * len(cells) else ""
+
+
 def _is_serial_number(cells: list[str], rows: int) -> bool:
     """Unique whole numbers that count the rows, are padded with zeros or are too long to count."""
     if len(set(cells)) < max(len(cells), MIN_CELLS_FOR_ID) or not all(map(str.isdecimal, cells)):
@@ -160,7 +172,7 @@ def _kind_of_words(cells: list[str]) -> Kind:
 
 
 def _number(cell: str, decimal: str) -> float:
-    text = _DECORATION.sub("", cell).replace("\u2212", "-")
+    text = _DECORATION.sub("", unicodedata.normalize("NFKC", cell)).replace("\u2212", "-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-"):

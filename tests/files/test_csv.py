@@ -1,0 +1,181 @@
+import csv
+import io
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from labeling import limits
+from labeling.errors import BadInput, Refusal, TooLarge
+from labeling.files.layout import guess_layout
+
+ROWS = [["1", "Lamp flickers, then dies", "repair"], ["2", 'A 12" shade; blue', ""]]
+HEADERS = [["id", "text", "label"], ["Ticket", "Message", "Team"]]
+
+
+def saved(rows, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **dialect).writerows(rows)
+    return buffer.getvalue()
+
+
+SAVINGS = {
+    "plain": lambda text, sep: text,
+    "unix line ends": lambda text, sep: text.replace("\r\n", "\n"),
+    "old mac line ends": lambda text, sep: text.replace("\r\n", "\r"),
+    "doubled line ends": lambda text, sep: text.replace("\r\n", "\r\r\n"),
+    "no last line end": lambda text, sep: text.removesuffix("\r\n"),
+    "byte order mark": lambda text, sep: "\ufeff" + text,
+    "utf-16": lambda text, sep: text.encode("utf-16"),
+    "utf-16 big-endian": lambda text, sep: ("\ufeff" + text).encode("utf-16-be"),
+    "sep line": lambda text, sep: f"sep={sep}\n{text}",
+    "title": lambda text, sep: f"Lamp shop\n{text}",
+    "title with a comma": lambda text, sep: f"Lamps, May 2031\n{text}",
+    "padded title": lambda text, sep: f"Lamps{sep} north{sep}\n{sep}{sep}\n{text}",
+    "notes": lambda text, sep: f"# Lamps\nExported{sep}2031-05-01\n\n{text}",
+    "empty rows": lambda text, sep: "\n" + text.replace("\r\n", f"\n{sep}{sep}\n  \n"),
+    "empty columns at the end": lambda text, sep: text.replace("\r\n", f"{sep}{sep}\n"),
+    "empty first column": lambda text, sep: "".join(sep + row for row in text.splitlines(True)),
+    "spaces around names": lambda text, sep: " " + text.replace(sep, " " + sep, 1),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_file_reads_the_same_however_it_was_saved(read, saving):
+    for header in HEADERS:
+        for separator in ",;\t|":
+            content = SAVINGS[saving](saved([header, *ROWS], delimiter=separator), separator)
+            assert read(content) == [dict(zip(header, row, strict=True)) for row in ROWS], content
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Die Glühbirne für 5 € ist zu groß"),
+        ("cp1252", "Très déçu: où est la lampe achetée à Noël"),
+        ("cp1252", "A lâmpada não veio com informações"),
+        ("cp1252", "La lampada non è arrivata lunedì, e la qualità è più bassa"),
+        ("cp1251", "Лампа не работает, верните деньги"),
+        ("cp932", "ランプが届きません。返金してください"),
+        ("gb18030", "我的台灯还没有到。请退款给我"),
+        ("utf-8", "Ã¼ Ã¤"),
+        ("utf-8", "\x1b[0m\x01\x02 é"),
+        ("utf-8", "coding: latin-1 é"),
+    ],
+)
+def test_letters_survive_in_usual_encodings(read, encoding, text):
+    assert read(saved([["id", "text"], ["1", text]]).encode(encoding))[0]["text"] == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_the_encoding_is_found_when_accents_start_late(read, monkeypatch, encoding):
+    monkeypatch.setattr("labeling.files.source.BLOCK_BYTES", 256)
+    for shift in range(4):
+        texts = ["plain"] * 99 + ["x" * shift + "Grüße für die Tür"] * 99
+        content = saved([["id", "text"], *enumerate(texts)]).encode(encoding)
+        assert [row["text"] for row in read(content)] == texts
+
+
+def test_bytes_in_another_encoding_are_refused_with_their_line(read, monkeypatch):
+    monkeypatch.setattr("labeling.files.source.BLOCK_BYTES", 64)
+    with pytest.raises(BadInput, match=r"Line 42: .* broken character"):
+        read(("id,text\n" + "1,café\n" * 40).encode() + "2,café\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("id,text,n\n007,NA, 1.50 \n", [{"id": "007", "text": "NA", "n": " 1.50 "}]),
+        ("id,text\n1,'=x\n", [{"id": "1", "text": "'=x"}]),
+        ('id, text\n1, "a, b"\n', [{"id": "1", "text": "a, b"}]),
+        ("a,b\n1,2,\n3,4,\n", [{"a": "1", "b": "2"}, {"a": "3", "b": "4"}]),
+        ("a,a,a_2\n1,2,3\n", [{"a": "1", "a_3": "2", "a_2": "3"}]),
+        (",text\n0,hello\n", [{"column_1": "0", "text": "hello"}]),
+        ("who,,town\nAl,x,Ulm\nBo,y,Rom\n", [["Al", "x", "Ulm"], ["Bo", "y", "Rom"]]),
+        ("a;b;c\n1,5;2,5;3,5\n4,5;5,5;6,5\n", [["1,5", "2,5", "3,5"], ["4,5", "5,5", "6,5"]]),
+        ("who,tags\nAl,a;b;c\nBo,d;e;f\n", [["Al", "a;b;c"], ["Bo", "d;e;f"]]),
+        ('who,note\nAl,"see\n| id | n |"\n', [["Al", "see\n| id | n |"]]),
+        ("0,1,2\n5,6,7\n", [{"0": "5", "1": "6", "2": "7"}]),
+        ("2031,type,label\nx,text,a\n", [{"2031": "x", "type": "text", "label": "a"}]),
+        ("Message,spam\nWin,spam\nCash,spam\n", [["Win", "spam"], ["Cash", "spam"]]),
+        ("Message\nDim, too\nHot, too\n", [{"Message": "Dim, too"}, {"Message": "Hot, too"}]),
+        ('text\n"a, b"\nc;d\ntext\n', [["a, b"], ["c;d"], ["text"]]),
+        ("Lamps\n\ntext\nDim\n", [{"text": "Dim"}]),
+        ('id\ttext\n1\t"Dim" he said\n2\t"Hot"\n', [["1", '"Dim" he said'], ["2", '"Hot"']]),
+        ("\ufeffa,b\n1,2\n\ufeffa,b\n3,4\n", [["1", "2"], ["3", "4"]]),
+    ],
+)
+def test_cells_are_read_as_typed(read, content, rows):
+    found = read(content)
+    assert (found if isinstance(rows[0], dict) else [[*row.values()] for row in found]) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\ufeff \r\n", "is empty"),
+        (",,\n,,\n", "no header"),
+        ("id,text\n,\n", "a header but no rows"),
+        ("id,text,label\n1,Dim, too,repair\n2,Hot,repair\n", "Line 2 has 4 fields.*extra field"),
+        ("Message,Team\nDim,too,repair\nHot,too,repair\n", "Line 2 has 3 fields"),
+        ("id,text,label\n1,Hot,\n2,Dim, too,\n", "Line 3 has 4 fields"),
+        ("id,text,\n1,Hot,\n2,Dim, too\n", "Line 3 .*extra field"),
+        ('Lamps\nid,text\n1,"a\nb"\n2\n', "Line 5 has 1 field,"),
+        ('id,text\n1,a\n2,"b\n3,c\n', "Line 3 opens a quote"),
+        ('id,text\n1,"a\n2,"b"\n', "Line 2 has a quote"),
+        ("1,Dim,repair\n2,Hot,repair\n", "Line 1 looks like an item"),
+        ("The lamp is too dim\nHot\n", "Line 1 looks like an item"),
+        ("ok\tThe lamp is too dim\nok\tHot\nok\tCold\n", "Line 1 looks like an item"),
+        ("id,text\n1,a\x00b\n", "Line 2: the value of 'text' holds a NUL"),
+        ("id,te\x00xt\n1,a\n", "Line 1: the column name"),
+        ("id,text\n1,a\n".encode("utf-16-le"), "UTF-16 without"),
+        (b"PK\x03\x04\x14\x00[Content_Types].xml", "Excel workbook.*Save the table as CSV"),
+        (b"PK\x03\x04\x14\x00items.csv", "zip archive. Unpack"),
+        (b"\x1f\x8b\x08\x00", "gzip"),
+        (b"%PDF-1.7\n", "PDF"),
+        ("<!DOCTYPE html>\n<p>Sign in</p>", "web page"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(BadInput, match=message):
+        read(content)
+
+
+def test_a_cell_may_be_as_long_as_the_limit_and_no_longer(read):
+    cell = "x" * limits.CELL_CHARACTERS
+    assert read(f"id,text\n1,{cell}\n")[0]["text"] == cell
+    with pytest.raises(TooLarge, match="Line 2: the value of 'text' has 1,000,001 characters"):
+        read(f"id,text\n1,{cell}x\n")
+
+
+@pytest.mark.parametrize("limit", ["COLUMNS", "FILE_BYTES"])
+def test_a_file_over_a_limit_is_refused(read, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(TooLarge, match="the limit is 2"):
+        read("a,b,c\n1,2,3\n")
+
+
+def test_rows_can_be_read_again_and_report_their_progress(open_table):
+    table = open_table("id,text\n" + "1,some words here\n" * 5000)
+    assert table.progress == 0
+    progress = [table.progress for _ in table.rows()]
+    assert progress == sorted(progress)
+    assert 0.4 < progress[2500] < 0.6
+    assert table.progress == 1
+    assert [row.line for row in table.rows()] == list(range(2, 5002))
+
+
+PIECES = [*',;\t"\n\r {}[]:1a\x00é', "id", "text", "label", "sep=", '""', '{"a":']
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.binary(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_file_gives_rows_or_a_refusal(open_table, content):
+    with suppress(Refusal):
+        table = open_table(content)
+        rows = [row.values for row in table.rows()]
+        assert rows
+        assert all(set(row) <= set(table.columns) for row in rows)
+        assert guess_layout(table.columns, rows).feature_columns
