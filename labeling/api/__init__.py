@@ -1,0 +1,1 @@
+"""The REST API. It checks the shape of requests and leaves every rule to the services."""

@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+from django.db import models
+
+from labeling.models.datasets import Dataset, LabelClass
+from labeling.models.people import User
+
+
+class Import(models.Model):
+    """One file or REST batch. What it brings stays invisible until it has a `sequence`."""
+
+    # A file that waits for its owner to confirm the preview has no data set yet.
+    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="imports")
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    name = models.CharField(max_length=255, blank=True)
+    file = models.FileField(upload_to="uploads/", blank=True)
+    options = models.JSONField(default=dict)
+    sequence = models.IntegerField(null=True, help_text="The `items_version` it completed.")
+    report = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def visible(self) -> ItemQuerySet:
+        """The users' items: neither synthetic nor part of an incomplete import."""
+        return self.filter(origin__sequence__isnull=False)
+
+    def in_order(self) -> ItemQuerySet:
+        """Later imports only ever append to this order, so arrays can be indexed by it."""
+        return self.visible().order_by("origin__sequence", "id")
+
+
+class Item(models.Model):
+    class Source(models.TextChoices):
+        OPEN = "open"
+        HUMAN = "human"
+        ACCEPTED = "accepted"
+        UNCLEAR = "unclear", "Can't tell"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="items", db_index=False)
+    # A synthetic item is one that no import brought.
+    origin = models.ForeignKey(Import, models.CASCADE, null=True, related_name="items")
+    key = models.CharField(max_length=32, help_text="A hash of its id or, without one, its data.")
+    external_id = models.JSONField(null=True, help_text="As it was sent: a text or a number.")
+    data = models.JSONField()
+    image = models.FileField(blank=True)
+    # A hash of what the learner sees. Identical items share it, and it orders items at random.
+    group = models.BigIntegerField()
+
+    # Where its label comes from, derived from its group's answers and its certificate.
+    source = models.CharField(max_length=16, choices=Source, default=Source.OPEN)
+    human_label = models.ForeignKey(
+        LabelClass, models.RESTRICT, null=True, related_name="+", db_index=False
+    )
+    # These three outlast a human answer, so that undoing it restores the accepted label.
+    certificate = models.ForeignKey(
+        "Certificate", models.RESTRICT, null=True, related_name="items", db_index=False
+    )
+    accepted_label = models.ForeignKey(
+        LabelClass, models.RESTRICT, null=True, related_name="+", db_index=False
+    )
+    confidence = models.FloatField(null=True)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_item_a_key")]
+        indexes = [
+            models.Index(fields=["dataset", "group"], name="item_group"),
+            models.Index(fields=["dataset", "source", "group"], name="item_source_group"),
+        ]
+
+    def __str__(self) -> str:
+        return f"item {self.pk}"
+
+    @property
+    def synthetic(self) -> bool:
+        return self.origin_id is None

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from django.db import models
+
+from labeling.models.datasets import Dataset
+from labeling.models.items import Import
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def unfinished(self) -> JobQuerySet:
+        return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+    def ready(self) -> JobQuerySet:
+        """Queued jobs, oldest first, whose data set is not running one of the same kind."""
+        twin = Job.objects.filter(
+            dataset=models.OuterRef("dataset"), kind=models.OuterRef("kind"), state="running"
+        )
+        return self.filter(~models.Exists(twin), state=Job.State.QUEUED).order_by("id")
+
+
+class Job(models.Model):
+    """Background work. This row is the truth; Celery, where used, only carries its id."""
+
+    class Kind(models.TextChoices):
+        IMPORT = "import"
+        EMBED = "embed"
+        ROUND = "round"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=16, choices=Kind)
+    subject = models.OneToOneField(Import, models.CASCADE, null=True, related_name="job")
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    progress = models.FloatField(default=0)
+    attempts = models.IntegerField(default=0)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    heartbeat = models.DateTimeField(auto_now_add=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "kind"],
+                condition=models.Q(state="running"),
+                name="one_running_job_a_kind",
+            )
+        ]
+        indexes = [models.Index(fields=["state", "dataset", "kind"], name="job_queue")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} job {self.pk}"

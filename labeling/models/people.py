@@ -1,0 +1,22 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+class User(AbstractUser):
+    """A person who signs in. An admin (`is_superuser`) is an owner of every data set."""
+
+
+class Token(models.Model):
+    """A secret that stands for a user. Only its hash is stored."""
+
+    class Use(models.TextChoices):
+        API = "api"
+        SIGN_IN = "sign_in"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    use = models.CharField(max_length=16, choices=Use)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.use} token of {self.user}"

@@ -1,0 +1,1 @@
+"""Everything that writes or authorises. Pages, API, commands and workers all call these."""

@@ -1,0 +1,60 @@
+"""Storing what the gate decides: certificates with their accepted labels, and their withdrawal.
+
+Call these with the data set locked; the caller saves it.
+"""
+
+from collections.abc import Iterable
+
+from django.db import connection
+from django.utils import timezone
+
+from labeling.models import Audit, Certificate, Dataset, Import, Item, Query
+from labeling.services.labels import recount
+
+Source = Item.Source
+GATE_REASONS = [Query.Reason.DUEL, Query.Reason.AUDIT]
+
+
+def certify(dataset: Dataset, audit: Audit, labels: Iterable[tuple[int, float, int]]) -> None:
+    """Issue the certificate and write its batch's (class id, confidence, group) in one go."""
+    report = audit.round.report
+    certificate = dataset.certificates.create(
+        audit=audit, method=report["method"], baseline=report["baseline"]
+    )
+    # One prepared statement; the ORM's bulk update is many times slower at this.
+    statement = f"""
+        UPDATE {Item._meta.db_table}
+        SET accepted_label_id = %s, confidence = %s, certificate_id = {certificate.pk:d},
+            source = CASE source WHEN '{Source.OPEN}' THEN '{Source.ACCEPTED}' ELSE source END
+        WHERE dataset_id = {dataset.pk:d} AND "group" = %s AND certificate_id IS NULL
+            AND (SELECT sequence FROM {Import._meta.db_table} WHERE id = origin_id)
+                <= {audit.items_version:d}
+    """
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, list(labels))
+    recount(dataset)
+    stop_asking(dataset)
+
+
+def end(dataset: Dataset, audit: Audit, outcome: str) -> None:
+    """Stop an audit for good. If it had passed, its accepted labels are open again."""
+    audit.state, audit.outcome = Audit.State.ENDED, outcome
+    audit.save(update_fields=["state", "outcome"])
+    if Certificate.objects.filter(audit=audit).update(withdrawn_at=timezone.now()):
+        covered = dataset.items.filter(certificate=audit.certificate)
+        covered.filter(source=Source.ACCEPTED).update(source=Source.OPEN)
+        covered.update(certificate=None, accepted_label=None, confidence=None)
+        recount(dataset)
+    stop_asking(dataset)
+
+
+def stop_asking(dataset: Dataset) -> None:
+    """Drop the gate's queries, and leases on items that have a label by now."""
+    dataset.queries.waiting().filter(reason__in=GATE_REASONS).delete()
+    needless = dataset.queries.leased().exclude(item__source=Source.OPEN)
+    needless.update(state=Query.State.LAPSED)
+
+
+def attempts_since_certificate(dataset: Dataset) -> int:
+    last = dataset.certificates.last()
+    return dataset.audits.filter(pk__gt=last.audit_id if last else 0).count()

@@ -1,0 +1,148 @@
+"""Adding, renaming, merging and archiving classes, and what each does to certificates."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from labeling import limits
+from labeling.errors import BadInput, Conflict, NotFound, TooLarge
+from labeling.files.values import check_values, class_key
+from labeling.models import Dataset, LabelClass, User
+from labeling.services import audits, jobs
+from labeling.services.access import Role, locked, require
+from labeling.services.labels import relabel
+
+State = LabelClass.State
+
+
+def clean_name(name: str, what: str) -> str:
+    check_values({"name": name}, f"The name of the {what}")
+    if not name.strip():
+        raise BadInput(f"A {what} needs a name.")
+    if len(name.strip()) > limits.NAME_CHARACTERS:
+        raise BadInput(
+            f"The {what} name {name[:40]!r}... is over {limits.NAME_CHARACTERS} characters long."
+        )
+    return name.strip()
+
+
+def find_class(dataset: Dataset, name: str) -> LabelClass:
+    """The class that a name stands for, in any letter case, also after it was merged away."""
+    named = dataset.classes.filter(key=class_key(clean_name(name, "class")))
+    found = named.active().first()
+    found = found or dataset.classes.active().filter(pk__in=named.values("merged_into")).first()
+    if found is None:
+        raise BadInput(unknown_class(dataset, name))
+    return found
+
+
+def unknown_class(dataset: Dataset, name: str) -> str:
+    names = list(dataset.classes.active().values_list("name", flat=True))
+    listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+    return f"Unknown class {name!r}. The classes are: {listed or 'none yet'}."
+
+
+def reserve_class(dataset: Dataset, name: str) -> LabelClass:
+    """The class of this name, made pending if it is new. Call with the data set locked."""
+    name = clean_name(name, "class")
+    current = dataset.classes.filter(state__in=[State.PENDING, State.ACTIVE])
+    if found := current.filter(key=class_key(name)).first():
+        return found
+    if current.count() >= limits.CLASSES:
+        raise TooLarge(
+            f"A data set has at most {limits.CLASSES:,} classes. Is this the right label column?"
+        )
+    return dataset.classes.create(name=name, key=class_key(name), state=State.PENDING)
+
+
+def activate(dataset: Dataset, classes: Sequence[LabelClass]) -> None:
+    """Call with the data set locked. Nobody could choose a new class in an audit, so all end."""
+    pending = dataset.classes.filter(pk__in=[each.pk for each in classes], state=State.PENDING)
+    if pending.update(state=State.ACTIVE):
+        dataset.classes_version += 1
+        for audit in dataset.audits.watched():
+            audits.end(dataset, audit, "A class was added.")
+
+
+def add_classes(*, user: User, dataset: Dataset, names: Sequence[str]) -> list[LabelClass]:
+    """This withdraws every certificate, unless all the classes exist already."""
+    require(user, dataset, Role.OWNER)
+    with locked(dataset):
+        classes = list(dict.fromkeys(reserve_class(dataset, name) for name in names))
+        activate(dataset, classes)
+        jobs.setup_changed(dataset)
+    return classes
+
+
+def edit_class(
+    *,
+    user: User,
+    dataset: Dataset,
+    class_id: int,
+    name: str | None = None,
+    description: str | None = None,
+) -> LabelClass:
+    require(user, dataset, Role.OWNER)
+    with locked(dataset):
+        edited = _get(dataset, class_id)
+        if name is not None:
+            edited.name = clean_name(name, "class")
+            edited.key = class_key(name)
+            others = dataset.classes.filter(state__in=[State.PENDING, State.ACTIVE])
+            if others.exclude(pk=class_id).filter(key=edited.key).exists():
+                raise Conflict(f"There is a class {edited.name!r} already. Merge the two instead.")
+        if description is not None:
+            check_values({"description": description}, "The class")
+            edited.description = description.strip()
+        edited.save()
+        jobs.setup_changed(dataset)
+    return edited
+
+
+def merge_class(*, user: User, dataset: Dataset, class_id: int, into: str) -> LabelClass:
+    """Move everything to the class named `into`. This adds no error, so certificates stay."""
+    require(user, dataset, Role.OWNER)
+    with locked(dataset):
+        old, new = _get(dataset, class_id), find_class(dataset, into)
+        if old == new:
+            raise BadInput("A class cannot be merged into itself.")
+        _retire(dataset, old, State.MERGED, new)
+        dataset.classes.filter(merged_into=old).update(merged_into=new)
+        dataset.items.filter(human_label=old).update(human_label=new)
+        dataset.items.filter(accepted_label=old).update(accepted_label=new)
+        jobs.setup_changed(dataset)
+    return new
+
+
+def archive_class(*, user: User, dataset: Dataset, class_id: int) -> None:
+    """Reopen its items. The answers that named it are kept, but no longer count as labels."""
+    require(user, dataset, Role.OWNER)
+    with locked(dataset):
+        old = _get(dataset, class_id)
+        _retire(dataset, old, State.ARCHIVED)
+        for audit in dataset.audits.running():
+            audits.end(dataset, audit, "A class was archived.")
+        items = dataset.items.filter(Q(accepted_label=old) | Q(human_label=old))
+        groups = set(items.values_list("group", flat=True))
+        items.update(certificate=None, accepted_label=None, confidence=None)
+        relabel(dataset, groups)
+        jobs.setup_changed(dataset)
+
+
+def _get(dataset: Dataset, class_id: int) -> LabelClass:
+    found = dataset.classes.active().filter(pk=class_id).first()
+    if found is None:
+        raise NotFound("There is no such class.")
+    return found
+
+
+def _retire(
+    dataset: Dataset, old: LabelClass, state: LabelClass.State, into: LabelClass | None = None
+) -> None:
+    if dataset.classes.active().count() <= 2:
+        raise Conflict("That would leave one class only. A data set needs at least two.")
+    if dataset.jobs.unfinished().exclude(subject=None).exists():
+        raise Conflict("An import is running. Change the class once it has finished.")
+    old.state, old.merged_into = state, into
+    old.save()
+    dataset.classes_version += 1

@@ -1,0 +1,77 @@
+"""Creating, configuring and deleting data sets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from labeling import storage
+from labeling.errors import BadInput, Conflict
+from labeling.models import Dataset, Job, User
+from labeling.services import audits, jobs
+from labeling.services.access import Role, author, locked, require
+from labeling.services.classes import add_classes, clean_name
+from sslcore.options import check_options
+
+SETTINGS = ("method", "strategy", "synthesis", "target", "budget")
+
+
+@transaction.atomic
+def create_dataset(*, user: User, name: str, kind: str, classes: Sequence[str] = ()) -> Dataset:
+    """Without `classes`, the first import's labels become the classes."""
+    if kind not in Dataset.Kind.values:
+        raise BadInput(f"Unknown kind {kind!r}. Choose from: {', '.join(Dataset.Kind.values)}.")
+    dataset = Dataset.objects.create(name=clean_name(name, "data set"), kind=kind)
+    if owner := author(user):
+        dataset.members.create(user=owner, role=Role.OWNER)
+    if classes and len(add_classes(user=user, dataset=dataset, names=classes)) < 2:
+        raise BadInput("There is only one class. A data set needs at least two to tell apart.")
+    return dataset
+
+
+def update_dataset(*, user: User, dataset: Dataset, **changes: Any) -> Dataset:
+    """Change the name or any of `SETTINGS`. Certificates keep the target they were issued at."""
+    require(user, dataset, Role.OWNER)
+    if unknown := changes.keys() - {"name", *SETTINGS}:
+        raise BadInput(f"Cannot change {min(unknown)!r}. Choose from: name, {', '.join(SETTINGS)}.")
+    if "name" in changes:
+        changes["name"] = clean_name(changes["name"], "data set")
+    with locked(dataset):
+        try:
+            check_options(**{key: changes.get(key, getattr(dataset, key)) for key in SETTINGS})
+        except ValueError as error:
+            raise BadInput(str(error)) from None
+        if changes.get("target", dataset.target) != dataset.target:
+            for audit in dataset.audits.running():
+                audits.end(dataset, audit, "The target was changed.")
+        for key, value in changes.items():
+            setattr(dataset, key, value)
+        jobs.setup_changed(dataset)
+    return dataset
+
+
+def request_audit(*, user: User, dataset: Dataset) -> Job:
+    """Have the next round freeze the confident part, if there is one."""
+    require(user, dataset, Role.OWNER)
+    with locked(dataset):
+        if dataset.audits.running().exists():
+            raise Conflict("An audit is already running.")
+        if not dataset.open_count:
+            raise Conflict("No item is open, so there is nothing to audit.")
+        if not dataset.human_count:
+            raise Conflict("There are no labels yet. Answer some queries first.")
+        if dataset.answers_left == 0:
+            raise Conflict("The budget is spent, and an audit needs answers. Raise it first.")
+        dataset.audit_requested = True
+        return jobs.setup_changed(dataset)
+
+
+def delete_dataset(*, user: User, dataset: Dataset) -> None:
+    require(user, dataset, Role.OWNER)
+    folder = storage.folder_of(dataset)
+    with locked(dataset):
+        uploads = [upload.file for upload in dataset.imports.exclude(file="")]
+        dataset.delete()
+    for file in uploads:
+        file.delete(save=False)
+    storage.remove_all(folder)

@@ -1,0 +1,154 @@
+"""Importing a file: keep it, preview it, and read it in a background job."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from django.core.files import File
+from django.utils import timezone
+
+from labeling import limits
+from labeling.errors import BadInput, Conflict, NotFound, TooLarge
+from labeling.files.layout import Layout, guess_layout
+from labeling.files.readers import Table, read_table
+from labeling.files.values import class_key
+from labeling.models import Dataset, Import, Job, User
+from labeling.services import jobs
+from labeling.services.access import Role, author, locked, require
+from labeling.services.columns import map_columns
+from labeling.services.ingest import Ingestion, NewItem, discard
+from labeling.services.labels import chunks
+
+SAMPLE_ROWS = 1_000
+PREVIEW_ROWS = 100_000
+DRAFT_LIFE = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Preview:
+    columns: list[str]
+    sample: list[dict[str, Any]]
+    layout: Layout
+    classes: list[tuple[str, int]]
+    """Each label's first spelling and its count."""
+    rows: int
+    whole: bool
+    """Whether `rows` and `classes` cover the whole file, not just its start."""
+
+
+def stage_file(*, user: User, file: File) -> Import:
+    """Keep a file until it is imported; one that never is goes after a day."""
+    if file.size > limits.FILE_BYTES:
+        raise TooLarge(f"The file is over the limit of {limits.FILE_BYTES // 1024**3} GB.")
+    staged = Import(author=author(user), name=Path(file.name or "file").name[-255:])
+    staged.file.save(uuid4().hex, file)
+    return staged
+
+
+def get_staged(*, user: User, import_id: int) -> Import:
+    staged = Import.objects.filter(pk=import_id, author=author(user), dataset=None).first()
+    if staged is None:
+        raise NotFound("This file is no longer waiting to be imported.")
+    return staged
+
+
+def preview_file(staged: Import, **options: str | None) -> Preview:
+    """`options` are `kind`, `id_column`, `text_column` and `label_column`; None means guess."""
+    table, sample = _open(staged)
+    layout = guess_layout(table.columns, sample, **options)
+    spelling: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    rows = 0
+    for row in islice(table.rows(), PREVIEW_ROWS):
+        rows += 1
+        if (label := layout.label_of(row.values)) is not None:
+            counts[spelling.setdefault(class_key(label), label)] += 1
+    classes = sorted(counts.items(), key=lambda pair: class_key(pair[0]))
+    return Preview(table.columns, sample[:8], layout, classes, rows, rows < PREVIEW_ROWS)
+
+
+def start_import(
+    *,
+    user: User,
+    dataset: Dataset,
+    staged: Import,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    add_classes: bool = False,
+) -> Job:
+    """Labels that are no class are refused, unless `add_classes` or there are no classes yet."""
+    require(user, dataset, Role.OWNER)
+    columns = {"id_column": id_column, "text_column": text_column, "label_column": label_column}
+    options = {"columns": columns, "add_classes": add_classes}
+    with locked(dataset):
+        waiting = Import.objects.filter(pk=staged.pk, dataset=None)
+        if not waiting.update(dataset=dataset, options=options):
+            raise Conflict("This file is being imported already.")
+        return jobs.enqueue(dataset, Job.Kind.IMPORT, staged)
+
+
+def run_import(job: Job) -> None:
+    dataset, origin = job.dataset, job.subject
+    assert origin is not None
+    if origin.sequence is None:
+        discard(dataset, origin)  # What an earlier try left when its worker died.
+        try:
+            _read(job, dataset, origin)
+        except jobs.Superseded:
+            raise
+        except Exception:
+            discard(dataset, origin)
+            origin.file.delete(save=False)
+            Import.objects.filter(pk=origin.pk).update(file="")
+            raise
+    origin.file.delete()
+
+
+def sweep_imports() -> None:
+    """Clear up after imports that killed their worker, and drop files that nobody confirmed."""
+    for origin in Import.objects.filter(job__state=Job.State.FAILED).exclude(file=""):
+        assert origin.dataset is not None
+        discard(origin.dataset, origin)
+        origin.file.delete()
+    for draft in Import.objects.filter(dataset=None, created_at__lt=timezone.now() - DRAFT_LIFE):
+        drop_staged(draft)
+
+
+def drop_staged(staged: Import) -> None:
+    staged.file.delete(save=False)
+    staged.delete()
+
+
+def _open(staged: Import) -> tuple[Table, list[dict[str, Any]]]:
+    table = read_table(Path(staged.file.path), staged.name)
+    return table, [row.values for row in islice(table.rows(), SAMPLE_ROWS)]
+
+
+def _read(job: Job, dataset: Dataset, origin: Import) -> None:
+    table, sample = _open(origin)
+    mapping = map_columns(dataset, table.columns, sample, **origin.options["columns"])
+    if missing := [name for name in mapping.features if name not in mapping.stored.values()]:
+        raise BadInput(f"The file has no column {missing[0]!r}, which this data set learns from.")
+    layout = mapping.layout
+    ingestion = Ingestion(
+        dataset, origin, mapping.features, add_classes=origin.options["add_classes"]
+    )
+    items = (
+        NewItem(
+            where=f"Line {row.line}",
+            external_id=row.values.get(layout.id_column) if layout.id_column else None,
+            data=mapping.data_of(row.values),
+            label=layout.label_of(row.values),
+        )
+        for row in table.rows()
+    )
+    for chunk in chunks(items):
+        jobs.report_progress(job, table.progress)
+        ingestion.add(chunk)
+    jobs.report_progress(job, 1)
+    ingestion.commit(mapping.columns)

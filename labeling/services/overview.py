@@ -1,0 +1,115 @@
+"""What pages and the API say about a data set, in plain words and plain data."""
+
+from typing import Any
+
+from django.db.models import Count
+from django.urls import reverse
+
+from labeling.models import Audit, Certificate, Dataset, Item, Job, Query
+from sslcore.gate.promise import CONFIDENCE
+
+
+def next_step(dataset: Dataset) -> str:
+    """Where the data set stands and what to do about it."""
+    last_import = dataset.jobs.filter(kind=Job.Kind.IMPORT).order_by("id").last()
+    if not dataset.item_count:
+        if last_import and last_import.state == Job.State.FAILED:
+            return f"The import failed and added nothing. {last_import.error}"
+        importing = last_import and last_import.state != Job.State.DONE
+        return "The import is running." if importing else "There are no items yet. Import a file."
+    classes = dataset.classes.active().count()
+    if classes < 2:
+        there = "is only one class" if classes else "are no classes yet"
+        return f"There {there}. Labelling needs at least two to tell apart: add them."
+    if audit := dataset.audits.asking().last():
+        if audit.state == Audit.State.RECHECKING:
+            return (
+                "Later answers used up a certificate's margin. A few blind answers will renew it."
+            )
+        return (
+            f"{audit.evidence['rows']:,} predicted labels are being audited. "
+            f"About {audit.evidence['answers_needed']:,} more blind answers should decide."
+        )
+    if not dataset.open_count:
+        return "No item is open. Export the labels."
+    if dataset.answers_left == 0:
+        return "The budget is spent. Export the labels, or raise the budget to go on."
+    if not dataset.human_count:
+        return "There are no labels yet. Start labelling; the model learns from the first answers."
+    latest = dataset.rounds.succeeded().last()
+    return latest.report["advice"] if latest else "Keep labelling; the first model is on its way."
+
+
+def problems(dataset: Dataset) -> list[str]:
+    """Failures that an owner should know of. None of them stops labelling."""
+    found = []
+    job = dataset.jobs.filter(kind=Job.Kind.ROUND).exclude(state__in=["queued", "running"])
+    last_round, last_job = dataset.rounds.last(), job.order_by("id").last()
+    if error := (last_round and last_round.error) or (last_job and last_job.error):
+        found.append(f"The last round failed; the next answer starts another. {error}")
+    if dataset.encoder_error:
+        found.append(f"Texts are compared by their words alone. {dataset.encoder_error}")
+    return found
+
+
+def class_counts(dataset: Dataset) -> list[dict[str, Any]]:
+    items = dataset.items.visible()
+    human = dict(items.values_list("human_label").annotate(Count("id")))
+    accepted = dict(
+        items.filter(source=Item.Source.ACCEPTED)
+        .values_list("accepted_label")
+        .annotate(Count("id"))
+    )
+    return [
+        each | {"human": human.get(each["id"], 0), "accepted": accepted.get(each["id"], 0)}
+        for each in map(dict, dataset.classes.active().values("id", "name", "description"))
+    ]
+
+
+def describe_certificate(certificate: Certificate) -> dict[str, Any]:
+    audit = certificate.audit
+    evidence = audit.evidence
+    names = dict(certificate.dataset.classes.values_list("id", "name"))
+    return evidence | {
+        "id": certificate.pk,
+        "state": certificate.state,
+        "issued_at": certificate.issued_at,
+        "withdrawn_at": certificate.withdrawn_at,
+        "withdrawn_because": audit.outcome,
+        "method": certificate.method,
+        "baseline": certificate.baseline,
+        "confidence": CONFIDENCE,
+        "promise": (
+            f"With {CONFIDENCE:.0%} confidence, at least {evidence['target'] * 100:g}% of these "
+            f"{evidence['accepted']:,} accepted labels are what your annotators would have answered."
+        ),
+        "outside_promise": (
+            "The promise is about the batch as a whole. The share that each class keeps is the "
+            "model's own estimate, and items that arrived later are not covered."
+        ),
+        "classes": [each | {"name": names[each["id"]]} for each in evidence["classes"]],
+    }
+
+
+def describe_queries(dataset: Dataset, queries: list[Query]) -> list[dict[str, Any]]:
+    suggested = {label for query in queries for label, _ in query.suggestions}
+    names = dict(dataset.classes.active().filter(pk__in=suggested).values_list("id", "name"))
+    order = dataset.columns_with("feature", "extra")
+    return [
+        {
+            "id": query.pk,
+            "reason": query.reason,
+            "item": {
+                "external_id": query.item.external_id,
+                "data": {name: query.item.data[name] for name in order if name in query.item.data},
+                "image": reverse("item-image", args=[query.item_id]) if query.item.image else None,
+                "synthetic": query.item.synthetic,
+            },
+            "suggestions": [
+                {"label": names[label], "probability": probability}
+                for label, probability in query.suggestions
+                if label in names
+            ],
+        }
+        for query in queries
+    ]

@@ -1,0 +1,1 @@
+"""The gate that pseudo-labels must pass: freeze, duel, audit, certificate."""

@@ -1,0 +1,78 @@
+"""A batch, its predictions and its random orders, all fixed before any evidence is seen."""
+
+import io
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sslcore.gate.promise import DUEL_DRAWS, risk_of_attempt
+
+Ints = NDArray[np.int64]
+
+MAX_DRAWS = 50_000
+
+UNANSWERED = -1
+UNCLEAR = -2
+"""Evidence that matches no class: "can't tell"."""
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The first five arrays have one entry for each distinct item of the batch."""
+
+    items: Ints
+    rows: Ints
+    candidate: Ints
+    baseline: Ints
+    error: NDArray[np.float32]
+    """The estimated chance that the leading model's label is wrong."""
+    baseline_leads: bool
+    duel_order: Ints
+    audit_order: Ints
+    """Positions in `items`. Rows are drawn, so an item with duplicates can come up again."""
+    classes: Ints
+    class_shares: NDArray[np.float64]
+    """The share of its items that each class is estimated to keep."""
+    target: float
+    attempt: int
+
+    @property
+    def risk(self) -> float:
+        return risk_of_attempt(self.attempt)
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, **{f.name: getattr(self, f.name) for f in fields(self)})
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        with np.load(io.BytesIO(stored)) as arrays:
+            return cls(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
+
+    def spread(self, values: Mapping[int, int], default: int) -> Ints:
+        """`values` by item as an array over the batch; items outside it are left out."""
+        keys = np.fromiter(values, np.int64, len(values))
+        _, here, there = np.intersect1d(self.items, keys, assume_unique=True, return_indices=True)
+        spread = np.full(len(self.items), default)
+        spread[here] = np.fromiter(values.values(), np.int64, len(values))[there]
+        return spread
+
+    def holds(self, items: Iterable[int]) -> NDArray[np.bool_]:
+        return np.isin(self.items, np.fromiter(items, np.int64))
+
+
+def draw_orders(
+    rows: Ints, disputed: NDArray[np.bool_], rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """The duel's order over the disputed rows and, independently, the audit's over all rows."""
+    return _draw(rows * disputed, DUEL_DRAWS, rng), _draw(rows, MAX_DRAWS, rng)
+
+
+def _draw(rows: Ints, limit: int, rng: np.random.Generator) -> Ints:
+    total = int(rows.sum())
+    drawn = rng.choice(total, min(total, limit), replace=False)
+    return np.searchsorted(np.cumsum(rows), drawn, side="right")

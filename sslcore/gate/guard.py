@@ -1,0 +1,27 @@
+"""The model's estimate of how many of its items each class would lose to wrong accepted labels.
+
+An audit bounds the errors of a batch as a whole, and a rare class can vanish within that bound.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+def class_chances(proba: NDArray[np.float32], error: Floats) -> NDArray[np.float32]:
+    """`proba` with each row's top class at `1 - error`, and the others sharing the rest."""
+    top = np.arange(len(proba)), proba.argmax(axis=1)
+    chances = proba + np.float32(1e-12)
+    chances[top] = 0
+    chances *= (error / np.maximum(chances.sum(axis=1), 1e-30))[:, None]
+    chances[top] = 1 - error
+    return chances
+
+
+def lost_chances(chances: NDArray[np.float32], *labels: NDArray[np.int64]) -> NDArray[np.float32]:
+    """Each item's chance to be of a class that it may not get, if any of `labels` may stand."""
+    lost = chances.copy()
+    agreed = np.flatnonzero(np.all(np.equal(labels, labels[0]), axis=0))
+    lost[agreed, labels[0][agreed]] = 0
+    return lost
