@@ -15,11 +15,12 @@ def to_dense(X: Matrix) -> np.ndarray:
 
 def is_mostly_zeros(X: Matrix) -> bool:
     """Whether X is wide and empty enough, as word counts are, for sparse arithmetic to win."""
-    n, width = X.shape
-    if width < 200:
-        return False
-    filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
-    return bool(filled < 0.1 * n * width)
+    return X.shape[1] >= 200 and density(X[:: 1 + X.shape[0] // 1000]) < 0.1
+
+
+def density(X: Matrix) -> float:
+    """The share of X's values that are not zero."""
+    return float((X != 0).sum() / (X.shape[0] * X.shape[1]))
 
 
 def normalize_rows(scores: np.ndarray) -> np.ndarray:
@@ -33,3 +34,10 @@ def normalize_rows(scores: np.ndarray) -> np.ndarray:
 def in_blocks(function: Callable[[Matrix], np.ndarray], X: Matrix, rows: int = 4096) -> np.ndarray:
     """Apply a row-wise function a block at a time, so that its temporaries stay small."""
     return np.concatenate([function(X[i : i + rows]) for i in range(0, X.shape[0], rows)])
+
+
+def group_sums(groups: np.ndarray, values: np.ndarray, n_groups: int | None = None) -> np.ndarray:
+    """Row g of the result sums the rows of `values` that are in group g."""
+    n = len(groups)
+    parts = (np.ones(n, dtype=values.dtype), groups, np.arange(n + 1))
+    return sparse.csc_matrix(parts, shape=(n_groups or groups.max() + 1, n)) @ values

@@ -47,6 +47,15 @@ def one_hot(codes: np.ndarray, n_classes: int | None = None) -> np.ndarray:
     return (codes[:, None] == columns).astype(np.float32)
 
 
+def class_shares(codes: np.ndarray, given: ArrayLike | None = None) -> np.ndarray:
+    """Each class's share of the pool: as `given`, or else its share of the labels."""
+    counts = np.bincount(codes[codes != UNLABELLED])
+    shares = np.asarray(counts if given is None else given, dtype=np.float32)
+    if shares.shape != counts.shape or not (shares > 0).all():
+        raise ValueError(f"class_prior needs one positive share for each of {len(counts)} classes.")
+    return shares / shares.sum()
+
+
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that also learns from rows whose label is -1, None or NaN.
 
@@ -59,7 +68,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         X, codes = self._validate(X, y)
-        return self._finish(self._fit(self._choose_layout(X), codes), codes)
+        return self._finish(self._fit(X, codes), codes)
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
         check_is_fitted(self, "transduction_")
@@ -81,13 +90,9 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = encode_labels(y)
         if len(codes) != X.shape[0]:
             raise ValueError(f"X has {X.shape[0]} rows but y has {len(codes)}.")
-        self._sparse = sparse.issparse(X)
-        return X, codes
-
-    def _choose_layout(self, X: Matrix) -> Matrix:
-        """Let the values decide between sparse and dense, so that both give one answer."""
+        # The values decide between sparse and dense, so that both layouts give one answer.
         self._sparse = is_mostly_zeros(X)
-        return self._lay_out(X)
+        return self._lay_out(X), codes
 
     def _lay_out(self, X: Matrix) -> Matrix:
         return sparse.csr_matrix(X) if self._sparse else to_dense(X)

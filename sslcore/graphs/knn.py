@@ -2,6 +2,7 @@
 
 Each row measures distance in units of its own k-th neighbour's, so dense and thin regions
 are linked equally well and the graph does not depend on the features' overall scale.
+A small group that lies far from everything else is not tied to whatever happens to be nearest.
 """
 
 import numpy as np
@@ -10,13 +11,17 @@ from scipy import sparse
 from sslcore.arrays import Matrix
 from sslcore.graphs.neighbors import nearest
 
+GAP = 5
+
 
 def knn_graph(
     X: Matrix, k: int = 12, *, mutual: bool = False, seed: int | None = 0
 ) -> sparse.csr_matrix:
     """Link rows where either is among the other's k nearest or, if `mutual`, where both are."""
     indices, distances = nearest(X, k, seed=seed)
-    W = from_lists(indices, gaussian_weights(distances), len(indices))
+    weights = gaussian_weights(distances)
+    weights[_spans_gap(indices, distances)] = 0
+    W = from_lists(indices, weights, len(indices))
     return W.minimum(W.T) if mutual else symmetrize(W)
 
 
@@ -35,11 +40,18 @@ def gaussian_weights(distances: np.ndarray) -> np.ndarray:
     return np.exp(-2 * ratios**2)
 
 
+def _spans_gap(indices: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Edges far longer than both their source's shortest edge and their target's longest."""
+    shortest, longest = distances[:, :1], distances.max(axis=1, initial=0)[indices]
+    return (distances > GAP * np.maximum(shortest, longest)) & (shortest > 0) & (longest > 0)
+
+
 def from_lists(indices: np.ndarray, weights: np.ndarray, n_columns: int) -> sparse.csr_matrix:
     """The sparse matrix whose row i holds `weights[i]` in the columns `indices[i]`."""
     n, k = indices.shape
     parts = (weights.astype(np.float32).ravel(), indices.flatten(), k * np.arange(n + 1))
     matrix = sparse.csr_matrix(parts, shape=(n, n_columns))
+    matrix.eliminate_zeros()
     matrix.sort_indices()
     return matrix
 

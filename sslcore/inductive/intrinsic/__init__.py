@@ -1,0 +1,1 @@
+"""Methods whose objective has a term for the unlabelled rows (survey 6)."""

@@ -1,0 +1,1 @@
+"""Methods that model how each class generates its rows (survey 6.4)."""

@@ -1,0 +1,71 @@
+"""Multinomial naive Bayes fitted by EM (Nigam, McCallum, Thrun and Mitchell 2000; survey 6.4.1).
+
+Each class draws words from its own distribution. EM alternates between guessing the unlabelled
+texts' classes and counting their words, so it learns words that no labelled text contains.
+
+Assumes word counts or weights, and about one topic a class.
+Departure: features that are not words (some negative, or most not zero) are centred and split
+into a "more" word and a "less" word, so that the method runs on any data.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from sslcore.arrays import Matrix, density
+from sslcore.base import one_hot
+from sslcore.inductive.base import InductiveClassifier
+from sslcore.inductive.linear import log_probabilities
+
+
+class NaiveBayesEM(InductiveClassifier):
+    """An unlabelled row counts `unlabelled_weight` of a labelled one, the paper's lambda."""
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.1,
+        unlabelled_weight: float = 0.1,
+        max_iter: int = 10,
+        max_unlabelled: int = 20_000,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(max_unlabelled=max_unlabelled, random_state=random_state)
+        self.alpha = alpha
+        self.unlabelled_weight = unlabelled_weight
+        self.max_iter = max_iter
+
+    def _features(self) -> Any:
+        return WordCounts()
+
+    def _train(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> None:
+        shares = one_hot(y)
+        for _ in range(self.max_iter + 1):
+            counts = X.T @ shares + self.alpha
+            self.log_words_ = np.log(counts / counts.sum(axis=0))
+            self.log_prior_ = np.log(shares.sum(axis=0) + 1)
+            shares[y < 0] = self.unlabelled_weight * self._score(X)[y < 0]
+
+    def _score(self, X: Matrix) -> np.ndarray:
+        return np.exp(log_probabilities(X @ self.log_words_ + self.log_prior_))
+
+
+class WordCounts(TransformerMixin, BaseEstimator):
+    """Non-negative counts, scaled so that the average row has `LENGTH` words."""
+
+    LENGTH = 30
+
+    def fit(self, X: Matrix, y: None = None) -> Self:
+        self.are_words_ = X.min() >= 0 and density(X) <= 0.5 and X.shape[1] > 1
+        self.centre_ = 0 if self.are_words_ or sparse.issparse(X) else X.mean(axis=0)
+        self.scale_ = self.LENGTH / (float(abs(X - self.centre_).sum()) / X.shape[0] or 1)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        X = ((X - self.centre_) * self.scale_).astype(np.float32)
+        more, less = (abs(X) + X) / 2, (abs(X) - X) / 2
+        if self.are_words_:
+            return more
+        return sparse.hstack([more, less], "csr") if sparse.issparse(X) else np.hstack([more, less])

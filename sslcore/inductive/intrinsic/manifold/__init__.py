@@ -1,0 +1,1 @@
+"""Methods that follow the manifold on which the rows lie (survey 6.3)."""

@@ -1,0 +1,1 @@
+"""Semi-supervised regression and clustering (survey 8). They are not in the catalog."""
