@@ -36,6 +36,13 @@ def find_class(dataset: Dataset, name: str) -> LabelClass:
     return found
 
 
+def new_names(dataset: Dataset, names: Sequence[str]) -> list[str]:
+    """The names that `find_class` would refuse."""
+    known = dataset.classes.filter(Q(state=State.ACTIVE) | Q(merged_into__state=State.ACTIVE))
+    keys = set(known.values_list("key", flat=True))
+    return [name for name in names if class_key(name) not in keys]
+
+
 def unknown_class(dataset: Dataset, name: str) -> str:
     names = list(dataset.classes.active().values_list("name", flat=True))
     listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

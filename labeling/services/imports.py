@@ -19,7 +19,7 @@ from labeling.files.values import class_key
 from labeling.models import Dataset, Import, Job, User
 from labeling.services import jobs
 from labeling.services.access import Role, author, locked, require
-from labeling.services.columns import map_columns
+from labeling.services.columns import Mapping, map_columns
 from labeling.services.ingest import Ingestion, NewItem, discard
 from labeling.services.labels import chunks
 
@@ -38,6 +38,7 @@ class Preview:
     rows: int
     whole: bool
     """Whether `rows` and `classes` cover the whole file, not just its start."""
+    encoding: str
 
 
 def stage_file(*, user: User, file: File) -> Import:
@@ -56,10 +57,21 @@ def get_staged(*, user: User, import_id: int) -> Import:
     return staged
 
 
-def preview_file(staged: Import, **options: str | None) -> Preview:
-    """`options` are `kind`, `id_column`, `text_column` and `label_column`; None means guess."""
+def file_columns(staged: Import) -> list[str]:
+    """The columns to choose from, even where no layout can be guessed."""
+    return _open(staged)[0].columns
+
+
+def preview_file(staged: Import, into: Dataset | None = None, **options: str | None) -> Preview:
+    """`options` are `id_column`, `text_column`, `label_column` and, without `into`, `kind`.
+
+    An option of None is guessed.
+    """
     table, sample = _open(staged)
-    layout = guess_layout(table.columns, sample, **options)
+    if into:
+        layout = _map(into, table, sample, options).layout
+    else:
+        layout = guess_layout(table.columns, sample, **options)
     spelling: dict[str, str] = {}
     counts: Counter[str] = Counter()
     rows = 0
@@ -68,7 +80,8 @@ def preview_file(staged: Import, **options: str | None) -> Preview:
         if (label := layout.label_of(row.values)) is not None:
             counts[spelling.setdefault(class_key(label), label)] += 1
     classes = sorted(counts.items(), key=lambda pair: class_key(pair[0]))
-    return Preview(table.columns, sample[:8], layout, classes, rows, rows < PREVIEW_ROWS)
+    whole = rows < PREVIEW_ROWS
+    return Preview(table.columns, sample[:8], layout, classes, rows, whole, table.source.encoding)
 
 
 def start_import(
@@ -129,11 +142,18 @@ def _open(staged: Import) -> tuple[Table, list[dict[str, Any]]]:
     return table, [row.values for row in islice(table.rows(), SAMPLE_ROWS)]
 
 
-def _read(job: Job, dataset: Dataset, origin: Import) -> None:
-    table, sample = _open(origin)
-    mapping = map_columns(dataset, table.columns, sample, **origin.options["columns"])
+def _map(
+    dataset: Dataset, table: Table, sample: list[dict[str, Any]], options: dict[str, str | None]
+) -> Mapping:
+    mapping = map_columns(dataset, table.columns, sample, **options)
     if missing := [name for name in mapping.features if name not in mapping.stored.values()]:
         raise BadInput(f"The file has no column {missing[0]!r}, which this data set learns from.")
+    return mapping
+
+
+def _read(job: Job, dataset: Dataset, origin: Import) -> None:
+    table, sample = _open(origin)
+    mapping = _map(dataset, table, sample, origin.options["columns"])
     layout = mapping.layout
     ingestion = Ingestion(
         dataset, origin, mapping.features, add_classes=origin.options["add_classes"]
