@@ -14,10 +14,6 @@ def folder_of(dataset: Dataset) -> str:
     return f"datasets/{dataset.pk}"
 
 
-def names_in(folder: str) -> list[str]:
-    return sorted(_listing(folder)[1])
-
-
 def save_cache(name: str, value: object) -> None:
     default_storage.delete(name)
     default_storage.save(name, ContentFile(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))

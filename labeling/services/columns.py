@@ -7,9 +7,11 @@ from typing import Any
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.layout import Layout, guess_layout
+from labeling.files.table import Row
 from labeling.files.values import class_key
 from labeling.files.writers import export_header
 from labeling.models import Dataset
+from labeling.services.ingest import NewItem
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,22 @@ class Mapping:
     columns: list[dict[str, str]]
     """What the data set's `columns` must include afterwards."""
 
+    def require_features(self) -> None:
+        if missing := set(self.features) - set(self.stored.values()):
+            raise BadInput(f"There is no column {min(missing)!r}, which the data set learns from.")
+
     def data_of(self, values: dict[str, Any]) -> dict[str, Any]:
         stored = self.stored
         return {stored[name]: value for name, value in values.items() if name in stored}
+
+    def item_of(self, row: Row) -> NewItem:
+        where, id_column = f"Line {row.line}", self.layout.id_column
+        try:
+            label = self.layout.label_of(row.values)
+        except BadInput as error:
+            raise BadInput(f"{where}: {error}") from None
+        external_id = row.values.get(id_column) if id_column else None
+        return NewItem(where, external_id, self.data_of(row.values), label)
 
 
 def map_columns(

@@ -1,6 +1,7 @@
 """The imported rows with their labels, streamed from one consistent state."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from labeling.errors import BadInput
@@ -17,6 +18,11 @@ def export(*, user: User, dataset: Dataset, file_format: str) -> Iterator[bytes]
     if file_format not in FORMATS:
         raise BadInput(f"Unknown format {file_format!r}. Choose from: {', '.join(FORMATS)}.")
     return FORMATS[file_format].write(header_of(dataset), _rows(dataset))
+
+
+def format_of(path: Path | None) -> str:
+    suffix = path.suffix[1:].lower() if path else ""
+    return suffix if suffix in FORMATS else "csv"
 
 
 def export_row(

@@ -12,7 +12,7 @@ from django.core.files import File
 from django.utils import timezone
 
 from labeling import limits
-from labeling.errors import BadInput, Conflict, NotFound, TooLarge
+from labeling.errors import Conflict, NotFound, TooLarge
 from labeling.files.layout import Layout, guess_layout
 from labeling.files.readers import Table, read_table
 from labeling.files.values import class_key
@@ -20,7 +20,7 @@ from labeling.models import Dataset, Import, Job, User
 from labeling.services import jobs
 from labeling.services.access import Role, author, locked, require
 from labeling.services.columns import Mapping, map_columns
-from labeling.services.ingest import Ingestion, NewItem, discard
+from labeling.services.ingest import Ingestion, discard
 from labeling.services.labels import chunks
 
 SAMPLE_ROWS = 1_000
@@ -146,28 +146,17 @@ def _map(
     dataset: Dataset, table: Table, sample: list[dict[str, Any]], options: dict[str, str | None]
 ) -> Mapping:
     mapping = map_columns(dataset, table.columns, sample, **options)
-    if missing := [name for name in mapping.features if name not in mapping.stored.values()]:
-        raise BadInput(f"The file has no column {missing[0]!r}, which this data set learns from.")
+    mapping.require_features()
     return mapping
 
 
 def _read(job: Job, dataset: Dataset, origin: Import) -> None:
     table, sample = _open(origin)
     mapping = _map(dataset, table, sample, origin.options["columns"])
-    layout = mapping.layout
     ingestion = Ingestion(
         dataset, origin, mapping.features, add_classes=origin.options["add_classes"]
     )
-    items = (
-        NewItem(
-            where=f"Line {row.line}",
-            external_id=row.values.get(layout.id_column) if layout.id_column else None,
-            data=mapping.data_of(row.values),
-            label=layout.label_of(row.values),
-        )
-        for row in table.rows()
-    )
-    for chunk in chunks(items):
+    for chunk in chunks(map(mapping.item_of, table.rows())):
         jobs.report_progress(job, table.progress)
         ingestion.add(chunk)
     jobs.report_progress(job, 1)

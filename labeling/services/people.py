@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.urls import reverse
 from django.utils import timezone
 
 from labeling.errors import BadInput, Conflict
@@ -47,6 +48,12 @@ def issue_token(*, user: User, use: Token.Use = Token.Use.API) -> str:
 def user_of_token(secret: str) -> User | None:
     holders = User.objects.filter(is_active=True)
     return holders.filter(tokens__use=Token.Use.API, tokens__digest=_digest(secret)).first()
+
+
+def sign_in_path(*, user: User, then: str = "") -> str:
+    """The path of a link that signs the user in once, and leads on to the path `then`."""
+    secret = issue_token(user=user, use=Token.Use.SIGN_IN)
+    return reverse("sign-in-link", args=[secret], query={"next": then} if then else None)
 
 
 def redeem_sign_in_link(secret: str) -> User | None:

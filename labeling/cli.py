@@ -1,0 +1,30 @@
+"""The `fewlabel` command, which runs Django's management commands."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+USAGE = """\
+usage: fewlabel COMMAND [options]
+
+  demo       serve a real data set, ready to label, and print a link that signs you in
+  serve      serve the pages and the API, and run background jobs unless REDIS_URL is set
+  worker     run background jobs from Redis
+  adduser    create a user and print an API token
+  signin     print a link that signs a user in once
+  import     create a data set from a file, or add to one
+  export     write a data set with its labels
+  simulate   try the whole loop on a file whose labels you already have
+  methods    list the learning methods
+
+`fewlabel COMMAND --help` gives the options, and `fewlabel help` lists Django's own commands.
+"""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        sys.stdout.write(USAGE)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "labeling.settings"
+    execute_from_command_line(["fewlabel", *sys.argv[1:]])

@@ -1,0 +1,90 @@
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from labeling.errors import BadInput
+from labeling.management.base import (
+    FewlabelCommand,
+    add_column_options,
+    column_options,
+    find_dataset,
+)
+from labeling.models import Dataset, Import, Job
+from labeling.services import datasets, imports, jobs, overview, people
+from labeling.services.access import OPERATOR
+from labeling.services.classes import add_classes
+
+
+class Command(FewlabelCommand):
+    help = "Create a data set from a CSV or JSON Lines file, or add the file's rows to one."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("dataset", help="its name, or the id of an existing one")
+        parser.add_argument("file", type=Path)
+        add_column_options(parser)
+        parser.add_argument("--classes", nargs="+", default=[], metavar="NAME", help="to declare")
+        parser.add_argument(
+            "--add-classes",
+            action="store_true",
+            help="make new labels classes, which withdraws the data set's certificates",
+        )
+        parser.add_argument("--owner", metavar="USER", help="besides the admins")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        dataset = existing = find_dataset(options["dataset"])
+        if existing and options["kind"] not in (None, existing.kind):
+            raise BadInput(f"{existing} is a {existing.kind} data set.")
+        owner = options["owner"] and people.find_user(options["owner"])
+        with file.open("rb") as content:
+            staged = imports.stage_file(user=OPERATOR, file=File(content))
+        try:
+            dataset = dataset or _create(staged, options)
+            job = _import(dataset, staged, options)
+        except BaseException:
+            if dataset and not existing:
+                datasets.delete_dataset(user=OPERATOR, dataset=dataset)
+            staged.file.delete(save=False)
+            raise
+        if options["classes"]:
+            add_classes(user=OPERATOR, dataset=dataset, names=options["classes"])
+        if owner:
+            people.set_member(user=OPERATOR, dataset=dataset, name=owner.username, role="owner")
+        dataset.refresh_from_db()
+        report = Import.objects.get(job=job).report
+        self.stdout.write(
+            f"{dataset} (id {dataset.pk}): {report['added']:,} items added, "
+            f"{report['duplicates']:,} already there, {report['labelled']:,} labelled."
+        )
+        if dataset.classes.active().count() < 2:
+            self.stdout.write(overview.next_step(dataset))
+
+
+def _create(staged: Import, options: dict[str, Any]) -> Dataset:
+    kind = options["kind"] or imports.preview_file(staged, **column_options(options)).layout.kind
+    return datasets.create_dataset(
+        user=OPERATOR, name=options["dataset"], kind=kind, classes=options["classes"]
+    )
+
+
+def _import(dataset: Dataset, staged: Import, options: dict[str, Any]) -> Job:
+    """Run the job here, or wait for the worker that took it first."""
+    job = imports.start_import(
+        user=OPERATOR,
+        dataset=dataset,
+        staged=staged,
+        add_classes=options["add_classes"],
+        **column_options(options),
+    )
+    while Job.objects.unfinished().filter(pk=job.pk).exists():
+        if not jobs.run(job.pk, imports.run_import):
+            jobs.sweep()
+            for earlier in dataset.jobs.ready().filter(kind=Job.Kind.IMPORT, pk__lt=job.pk)[:1]:
+                jobs.run(earlier.pk, imports.run_import)
+            time.sleep(0.2)
+    job.refresh_from_db()
+    if job.state == Job.State.FAILED:
+        raise BadInput(f"{job.error} Nothing was imported.")
+    return job

@@ -1,0 +1,16 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from labeling.management.base import FewlabelCommand
+from labeling.services.people import find_user, sign_in_path
+
+
+class Command(FewlabelCommand):
+    help = "Print a link that signs a user in. It works once, within a day."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--url", default="http://127.0.0.1:8000", help="the server's address")
+
+    def handle(self, *, name: str, url: str, **options: Any) -> None:
+        self.stdout.write(url.rstrip("/") + sign_in_path(user=find_user(name)))

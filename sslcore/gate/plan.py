@@ -1,0 +1,138 @@
+"""When to freeze a batch, and which part of the open items, from the model's scores alone.
+
+Every choice is a pair: how many more answers go to learning first, and how many of the least sure
+items stay out of the batch. Learning takes out the least sure items and also shrinks the others'
+errors, so an audit starts when more of it would save fewer answers than it costs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sslcore.gate.calibration import LEVELS, ErrorCurve, level_index
+from sslcore.gate.cost import AuditCost, Floats
+from sslcore.gate.promise import CLASS_SHARE
+
+# Errors above the floor fall as labels to this power, beyond what asking about them removes.
+LEARNING_RATE = 0.4
+# How far the root of a batch's error rate strays from the curve, however many answers it rests on.
+MISFIT = 0.015
+TYPICAL_DUEL = 30
+# The whole pool is out of reach when it needs this many times the labels so far.
+OUT_OF_REACH = 5
+
+
+@dataclass(frozen=True)
+class OpenItems:
+    """The items that a batch may hold, surest first."""
+
+    confidence: NDArray[np.floating]
+    rows: NDArray[np.int64]
+    disputed: NDArray[np.bool_]
+    lost: NDArray[np.float32]
+    """Items x classes: the rows that each class is expected to lose if the item is accepted."""
+    lost_before: Floats
+    class_sizes: Floats
+
+
+@dataclass(frozen=True)
+class Choice:
+    learn: int
+    """Answers to spend on learning first; 0 means freeze now."""
+    size: int
+    """How many of the surest items the batch then holds; 0 means label the rest by hand."""
+
+
+class Plan:
+    def __init__(self, items: OpenItems, curve: ErrorCurve, cost: AuditCost, labels: int) -> None:
+        count = len(items.rows)
+        self.cost, self.count, self.labels = cost, count, labels
+        steps = np.r_[0, np.geomspace(5, max(count, 5), 45), np.linspace(0, count, 41)]
+        self.out = np.unique(np.minimum(steps, count - 1).astype(int))
+        self.sizes = count - self.out
+
+        # Sums over each batch size, from sums over the stretches between sizes.
+        starts = np.r_[0, self.sizes[:0:-1]]
+
+        def up_to_size(values: NDArray[np.generic]) -> Floats:
+            return np.cumsum(np.add.reduceat(values, starts, axis=0, dtype=float), axis=0)[::-1]
+
+        self.rows = up_to_size(items.rows)
+        self.duels = np.minimum(up_to_size(items.disputed), TYPICAL_DUEL)
+        stretch = np.searchsorted(starts, np.arange(count), side="right") - 1
+        cells = stretch * len(LEVELS) + level_index(items.confidence)
+        levels = np.bincount(cells, items.rows, len(starts) * len(LEVELS)).reshape(len(starts), -1)
+        rates = np.cumsum(levels, axis=0)[::-1] @ curve.curves.T / self.rows[:, None]
+        self.rates_now = rates
+
+        # From here on, axis 0 is the learning first and axis 1 the items left out.
+        shrink = (max(labels, 1) / (max(labels, 1) + self.out[:, None, None])) ** LEARNING_RATE
+        roots = np.sqrt(curve.floors + np.maximum(rates - curve.floors, 0) * shrink)
+        self.error = roots.mean(axis=-1) ** 2
+        self.spread = np.hypot(roots.std(axis=-1), MISFIT)
+        self.audit = cost.expected(self.error, self.spread, self.rows)
+
+        lost = up_to_size(items.lost)
+        self.shares = 1 - (items.lost_before + lost) / items.class_sizes
+        later = 1 - (items.lost_before + lost * shrink) / items.class_sizes
+        self.possible = self.out >= self.out[:, None]
+        self.safe = self.possible & np.all(later >= CLASS_SHARE, axis=-1)
+
+    def answers_to_finish(self) -> int:
+        return round(min(self._finishing(self.safe).min(), self.count))
+
+    def finish(self, *, guarded: bool = True) -> Choice:
+        """The fewest answers in all."""
+        answers = self._finishing(self.safe if guarded else self.possible)
+        if answers.min() >= self.count:
+            return Choice(self.count, 0)
+        return self._best(-answers, tolerance=3 + 0.005 * self.labels)
+
+    def within(self, answers: int, *, guarded: bool = True) -> Choice:
+        """The most accepted labels for this many answers."""
+        value = self._accepted(answers - self.out[:, None], self.safe if guarded else self.possible)
+        if value.max() < 1:
+            return Choice(answers, 0)
+        return self._best(value, tolerance=0.003 * value.max())
+
+    def confident_part(self, answers_left: int | None) -> Choice:
+        """The largest batch that an audit of ordinary length would pass today."""
+        answers = min(answers_left or np.inf, self.cost.typical)
+        value = self._accepted(np.full((1, 1), answers), self.safe)[0]
+        return Choice(0, int(self.sizes[value.argmax()])) if value.max() >= 1 else Choice(1, 0)
+
+    def out_of_reach(self) -> bool:
+        return self.answers_to_finish() > max(OUT_OF_REACH * self.labels, 0.25 * self.count)
+
+    def class_shares(self, size: int) -> Floats:
+        return self.shares[np.argmin(np.abs(self.sizes - size))]
+
+    def forecast(self) -> list[tuple[int, int]]:
+        """Pairs of further answers and the most rows that they would get accepted."""
+        likely = self.cost.chance(self.error, self.spread, self.rows, 2 * self.cost.typical) > 0.8
+        answers = self.out[:, None] + self.audit
+        accepted = np.where(self.safe & likely, np.maximum(self.rows - self.audit, 0), 0)
+        points: list[tuple[int, int]] = []
+        for spent in np.linspace(0, self.answers_to_finish() + 1, 25).round():
+            points.append((int(spent), int(accepted[answers <= spent].max(initial=0))))
+        return points if points[-1][1] else []
+
+    def surest_error(self) -> Floats:
+        """Likely error rates of the surest quarter of the items."""
+        return self.rates_now[np.argmin(np.abs(self.sizes - self.count / 4))]
+
+    def _finishing(self, allowed: NDArray[np.bool_]) -> Floats:
+        return np.where(allowed, self.out + self.audit, np.inf)
+
+    def _accepted(self, answers: NDArray[np.generic], allowed: NDArray[np.bool_]) -> Floats:
+        draws = np.maximum(answers - self.duels, 0)
+        chance = self.cost.chance(self.error, self.spread, self.rows, draws)
+        # Squared, because a failed audit leaves the owner with nothing.
+        return np.where(allowed & (chance > 0.2), (self.rows - draws / 2) * chance**2, 0)
+
+    def _best(self, value: Floats, tolerance: float) -> Choice:
+        learn, out = np.unravel_index(value.argmax(), value.shape)
+        if value[0].max() >= value.max() - tolerance:
+            learn, out = np.intp(0), value[0].argmax()
+        return Choice(int(self.out[learn]), int(self.sizes[out]))

@@ -1,0 +1,95 @@
+"""What the candidate and the baseline predicted for items before those were answered."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import binomtest
+
+from sslcore.gate.calibration import ErrorCurve, fit_error_curve
+
+_ENTRY = np.dtype(
+    [
+        ("item", np.int64),
+        ("labels", np.int64),  # How many labels the predicting models had.
+        ("age", np.int64),  # For how many rounds it has gone unanswered.
+        ("spot_check", np.bool_),
+        ("label", np.int64, 2),  # The candidate's, then the baseline's.
+        ("confidence", np.float32, 2),
+    ]
+)
+MAX_ANSWERED = 20_000
+# An answer may come after its query was replaced, from someone who had it on their screen.
+MAX_AGE = 3
+RECENT_SPOT_CHECKS = 100
+# A prediction counts as the share of today's labels that it rested on, to this power.
+FADING = 1.5
+
+
+@dataclass(frozen=True)
+class Track:
+    entries: NDArray[np.void] = field(default_factory=lambda: np.empty(0, _ENTRY))
+
+    def watching(
+        self,
+        items: NDArray[np.int64],
+        spot_checks: NDArray[np.bool_],
+        probas: tuple[NDArray[np.float32], NDArray[np.float32]],
+        labels: NDArray[np.int64],
+        leased: NDArray[np.int64],
+    ) -> Self:
+        """A track that also holds the predictions for `items`, in place of any older ones."""
+        old = self.entries[~np.isin(self.entries["item"], items)]
+        answered = labels[old["item"]] >= 0
+        old["age"] += ~np.isin(old["item"], leased)
+        new = np.zeros(len(items), _ENTRY)
+        new["item"], new["labels"], new["spot_check"] = items, np.sum(labels >= 0), spot_checks
+        new["label"] = np.column_stack([proba[items].argmax(axis=1) for proba in probas])
+        new["confidence"] = np.column_stack([proba[items].max(axis=1) for proba in probas])
+        waiting = old[~answered & (old["age"] <= MAX_AGE)]
+        return type(self)(np.concatenate([old[answered][-MAX_ANSWERED:], waiting, new]))
+
+    def scored(self, labels: NDArray[np.int64]) -> "Scores":
+        entries = self.entries[labels[self.entries["item"]] >= 0]
+        freshness = np.minimum(entries["labels"] / max(np.sum(labels >= 0), 1), 1)
+        return Scores(
+            right=entries["label"] == labels[entries["item"], None],
+            confidence=entries["confidence"],
+            weights=freshness**FADING,
+            spot_checks=entries["spot_check"],
+        )
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The answered entries, oldest first. Column 0 is the candidate and column 1 the baseline."""
+
+    right: NDArray[np.bool_]
+    confidence: NDArray[np.float32]
+    weights: NDArray[np.float64]
+    spot_checks: NDArray[np.bool_]
+
+    def baseline_leads(self) -> bool:
+        """Whether the baseline has been clearly better, so that its scores should pick the batch."""
+        lead = self.weights * (self.right[:, 1].astype(int) - self.right[:, 0])
+        return bool(lead.sum() > 2 * np.sqrt(np.sum(lead**2)))
+
+    def error_curve(self, baseline: bool) -> ErrorCurve:
+        column = int(baseline)
+        return fit_error_curve(self.confidence[:, column], ~self.right[:, column], self.weights)
+
+    def spot_check_accuracy(self) -> dict[str, float] | None:
+        """On the latest random queries, with the candidate's 95% Wilson interval."""
+        right = self.right[self.spot_checks][-RECENT_SPOT_CHECKS:]
+        if not len(right):
+            return None
+        low, high = binomtest(int(right[:, 0].sum()), len(right)).proportion_ci(method="wilson")
+        accuracy, baseline = right.mean(axis=0).tolist()
+        return {
+            "answers": len(right),
+            "accuracy": accuracy,
+            "low": float(low),
+            "high": float(high),
+            "baseline_accuracy": baseline,
+        }

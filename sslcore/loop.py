@@ -1,0 +1,147 @@
+"""One round of the loop: arrays in, decisions out. The worker and the simulation both run this."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sslcore.active.batch import Ask, next_queries
+from sslcore.active.synthesis import synthesise
+from sslcore.gate.frozen import Frozen
+from sslcore.gate.keeper import Keeper, Ruling, missing_classes
+from sslcore.gate.track import Scores, Track
+from sslcore.learner import Model, Record, learn
+from sslcore.pool import Pool, Views
+from sslcore.state import Goal, Ints, Progress
+
+# A round is worth running again after this many answers, or this share more labels.
+MIN_STEP = 10
+GROWTH = 0.2
+# After k failed audits, the labels must grow by k times this share before the next one.
+REST = 0.05
+WATCHED_DRAWS = 1_200
+SYNTHETIC_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What one round hands to the next. Start afresh when the classes change."""
+
+    record: Record = field(default_factory=Record)
+    track: Track = field(default_factory=Track)
+    first_answers: int | None = None
+    attempts: int = 0
+    rest_until: float = 0
+
+
+@dataclass(frozen=True)
+class Decision:
+    model: Model
+    memory: Memory
+    queries: list[Ask]
+    synthetic: list[tuple[str, ...]]
+    """Made-up table rows to ask about as well."""
+    frozen: Frozen | None
+    """A batch for `sslcore.gate.review`; there are no queries then."""
+    report: dict[str, Any]
+
+
+def run_round(
+    pool: Pool,
+    progress: Progress,
+    goal: Goal,
+    memory: Memory,
+    rng: np.random.Generator,
+    *,
+    queue: int | None = None,
+    class_vectors: NDArray[np.float32] | None = None,
+    contents: Sequence[Any] = (),
+    synthetic: tuple[Views, Ints] | None = None,
+) -> Decision:
+    """Fit, then freeze a batch or choose queries.
+
+    There are as many queries as are worth answering before the next round, or at least `queue`,
+    for people who go on answering while it runs. `contents` are needed to synthesise table rows.
+    """
+    labels = progress.labels
+    model = learn(
+        pool,
+        labels,
+        len(progress.classes),
+        record=memory.record,
+        method=goal.method,
+        class_vectors=class_vectors,
+        synthetic=synthetic,
+        seed=int(rng.integers(2**31)),
+    )
+    first_answers = progress.answers if memory.first_answers is None else memory.first_answers
+    rest_until = memory.rest_until
+    if progress.attempts > memory.attempts:
+        rest_until = progress.labelled * (1 + REST * progress.attempts)
+
+    scores = memory.track.scored(labels)
+    missing = missing_classes(progress, progress.answers - first_answers)
+    keeper = Keeper(progress, goal, model.proba, model.baseline_proba, scores)
+    resting = progress.labelled < rest_until
+    ruling = Ruling("") if goal.learn_only else keeper.rule(missing, resting, rng)
+
+    queries: list[Ask] = []
+    made_up: list[tuple[str, ...]] = []
+    if ruling.frozen:
+        watched = _gate_items(ruling.frozen)
+    else:
+        count = max(_step(progress, ruling), queue or 0)
+        queries = next_queries(
+            pool, model, keeper.proba, progress, goal, count, missing, ruling.hunt, rng
+        )
+        watched = np.array([query.item for query in queries], np.int64)
+        if goal.synthesis and pool.kind == "table" and progress.seen.sum() > 1:
+            made_up = synthesise(pool, model, contents, labels, int(SYNTHETIC_SHARE * count), rng)
+
+    spot_checks = np.isin(watched, [ask.item for ask in queries if ask.reason == "spot_check"])
+    probas = model.proba, model.baseline_proba
+    remembered = Memory(
+        record=memory.record.watching(model, watched),
+        track=memory.track.watching(watched, spot_checks, probas, labels, progress.leased),
+        first_answers=first_answers,
+        attempts=progress.attempts,
+        rest_until=rest_until,
+    )
+    report = _report(model, progress, goal, scores, ruling)
+    return Decision(model, remembered, queries, made_up, ruling.frozen, report)
+
+
+def _step(progress: Progress, ruling: Ruling) -> int:
+    step = GROWTH * progress.labelled
+    if ruling.learn is not None:  # Slow down before an audit, so as not to overshoot its start.
+        step = min(step, max(0.6 * ruling.learn, 0.02 * progress.labelled))
+    return max(MIN_STEP, int(step))
+
+
+def _gate_items(frozen: Frozen) -> Ints:
+    """Those that the gate is likely to ask about."""
+    doubtful = np.argsort(-frozen.error)[: WATCHED_DRAWS // 4]
+    positions = np.r_[frozen.duel_order, frozen.audit_order[:WATCHED_DRAWS], doubtful]
+    return frozen.items[np.unique(positions)]
+
+
+def _report(
+    model: Model, progress: Progress, goal: Goal, scores: Scores, ruling: Ruling
+) -> dict[str, Any]:
+    accepted = int((progress.rows - progress.open_rows)[progress.accepted >= 0].sum())
+    return {
+        "labels": progress.labelled,
+        "method": goal.method,
+        "baseline": model.baseline,
+        "leaderboard": [asdict(standing) for standing in model.leaderboard],
+        "spot_checks": scores.spot_check_accuracy(),
+        "forecast": [
+            {"answers": progress.answers + answers, "accepted": accepted + more}
+            for answers, more in ruling.forecast
+        ],
+        "answers_to_finish": ruling.answers_to_finish,
+        "suggested_target": ruling.suggested_target,
+        "advice": ruling.advice,
+    }

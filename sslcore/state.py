@@ -1,0 +1,59 @@
+"""What the loop is told before each round. Arrays have one entry for each distinct item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+
+
+def _none() -> Ints:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The owner's settings."""
+
+    method: str = "auto"
+    strategy: str = "auto"
+    synthesis: bool = False
+    target: float = 0.95
+    budget: int | None = None
+    audit_now: bool = False
+    learn_only: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    classes: Sequence[str]
+    labels: Ints
+    """The class that people gave, or -1."""
+    accepted: Ints
+    """The accepted class, or -1."""
+    rows: Ints
+    """How many identical rows the item stands for."""
+    open_rows: Ints
+    answers: int = 0
+    attempts: int = 0
+    """Audits started since the last certificate."""
+    leased: Ints = field(default_factory=_none)
+    skipped: Ints = field(default_factory=_none)
+    """Items that there is no point in asking about again."""
+
+    @property
+    def labelled(self) -> int:
+        return int(np.sum(self.labels >= 0))
+
+    @property
+    def seen(self) -> NDArray[np.bool_]:
+        """Which classes people have chosen so far."""
+        return np.bincount(self.labels[self.labels >= 0], minlength=len(self.classes)) > 0
+
+    def free(self) -> NDArray[np.bool_]:
+        """Open items that nobody is looking at."""
+        free = self.open_rows > 0
+        free[self.leased] = False
+        return free

@@ -1,0 +1,64 @@
+import signal
+import socket
+import sys
+from argparse import ArgumentParser
+from contextlib import nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from waitress import create_server
+
+from labeling import limits
+from labeling.errors import BadInput
+from labeling.management.base import FewlabelCommand
+from labeling.models import Dataset, User
+from labeling.services import jobs
+from labeling.services.access import locked
+from workers.runner import embedded_worker
+
+THREADS = 8
+
+
+class Command(FewlabelCommand):
+    help = "Serve the pages and the API. Without REDIS_URL, also run the background jobs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        everywhere = host in ("0.0.0.0", "::")
+        name = socket.gethostname() if everywhere else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
+        try:
+            listener = socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            )
+        except (OSError, OverflowError) as error:
+            raise BadInput(f"Cannot listen on port {port}: {error}. Try another --port.") from None
+        server = create_server(
+            get_wsgi_application(),
+            sockets=[listener],
+            threads=THREADS,
+            max_request_body_size=limits.FILE_BYTES + limits.REQUEST_BYTES,
+        )
+        _retry_encoders()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        with nullcontext() if settings.REDIS_URL else embedded_worker():
+            self.greet(f"http://{name}:{listener.getsockname()[1]}")
+            self.stdout.flush()
+            server.run()
+
+    def greet(self, url: str) -> None:
+        self.stdout.write(f"Fewlabel is at {url}/ (Ctrl-C stops it).")
+        if not User.objects.exists():
+            self.stdout.write("There is no user yet. Create one: fewlabel adduser NAME --admin")
+
+
+def _retry_encoders() -> None:
+    """The network or the setting may have been put right since the last start."""
+    for dataset in Dataset.objects.exclude(encoder_error=""):
+        with locked(dataset):
+            dataset.encoder_error = ""
+            jobs.setup_changed(dataset)

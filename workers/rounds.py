@@ -1,0 +1,139 @@
+"""The job that follows every change: review the gate, then retrain if that is worth it."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from labeling import storage
+from labeling.models import Dataset, Job, Query, Round
+from labeling.services import jobs, queries, synthetic
+from labeling.services.access import locked
+from sslcore.gate.frozen import Frozen
+from sslcore.loop import Decision, Memory, run_round
+from workers.corpus import pool_of
+from workers.embeddings import class_vectors, embeddings_of
+from workers.gate import review_audits
+from workers.snapshot import Snapshot, take_snapshot
+
+# Queries to write each round; enough for a team to go on answering while the next one runs.
+QUEUE = 300
+# A round runs once the answers have changed by this share of the labels.
+WORTH_A_ROUND = 0.02
+
+
+def advance(job: Job) -> None:
+    dataset = job.dataset
+    if review_audits(dataset) or not _is_due(dataset):
+        return
+    started = time.perf_counter()
+    snapshot = take_snapshot(dataset.pk)
+    then = snapshot.dataset
+    round_ = Round(
+        dataset=dataset,
+        classes_version=then.classes_version,
+        setup_version=then.setup_version,
+        answers_version=then.answers_version,
+        answer_count=then.answer_count,
+    )
+    try:
+        decision = _decide(snapshot, round_)
+    except Exception as error:
+        round_.error = jobs.explain(error)
+        round_.seconds = time.perf_counter() - started
+        with locked(dataset):
+            round_.save()
+        raise
+    round_.report, round_.seconds = decision.report, time.perf_counter() - started
+    with locked(dataset):
+        jobs.report_progress(job, 1)  # A slow round whose job was given away stops here.
+        round_.save()
+        if dataset.classes_version == then.classes_version:
+            _apply(dataset, snapshot, decision, round_)
+    storage.save_cache(_memory_name(then), decision.memory)
+
+
+def _is_due(dataset: Dataset) -> bool:
+    if not dataset.item_count or dataset.classes.active().count() < 2:
+        return False
+    last = dataset.rounds.last()
+    if last is None or last.setup_version != dataset.setup_version:
+        return True
+    changes = dataset.answers_version - last.answers_version
+    if not dataset.open_count or not changes:
+        return False
+    worth = changes >= WORTH_A_ROUND * last.report.get("labels", 0)
+    return worth or not dataset.queries.waiting().exists()
+
+
+def _decide(snapshot: Snapshot, round_: Round) -> Decision:
+    dataset = snapshot.dataset
+    embeddings = embeddings_of(dataset)
+    pool = pool_of(dataset, embeddings)
+    round_.features = {"text": "words", "table": "columns", "image": "pixels"}[dataset.kind]
+    vectors = made_up = None
+    if embeddings is not None:
+        round_.features = "embeddings"
+        classes = list(zip(snapshot.progress.classes, snapshot.descriptions, strict=True))
+        vectors = class_vectors(dataset.encoder, classes)
+    if snapshot.synthetic:
+        rows, labels = zip(*snapshot.synthetic, strict=True)
+        made_up = pool.transform(rows), np.array(labels)
+    return run_round(
+        pool,
+        snapshot.progress,
+        snapshot.goal,
+        storage.load_cache(_memory_name(dataset)) or Memory(),
+        np.random.default_rng(),  # Unseeded: nobody can know an audit's draws beforehand.
+        queue=QUEUE,
+        class_vectors=vectors,
+        contents=snapshot.corpus.contents,
+        synthetic=made_up,
+    )
+
+
+def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Round) -> None:
+    then, groups, class_ids = snapshot.dataset, snapshot.corpus.groups, snapshot.class_ids
+    if decision.frozen and dataset.target != then.target:
+        return  # The change has queued another round.
+    if then.audit_requested:
+        dataset.audit_requested = False
+        dataset.save(update_fields=["audit_requested"])
+    if decision.frozen:
+        _start_audit(dataset, snapshot, decision.frozen, round_)
+        return
+    asked = groups[[ask.item for ask in decision.queries]].tolist()
+    items = queries.items_of(dataset, asked, only_open=True)
+    fresh = [
+        Query(
+            item_id=items[group],
+            group=group,
+            reason=ask.reason,
+            suggestions=[[int(class_ids[label]), chance] for label, chance in ask.suggestions],
+        )
+        for group, ask in zip(asked, decision.queries, strict=True)
+        if group in items
+    ]
+    queries.replace_queue(dataset, synthetic.mix_in(dataset, fresh, decision.synthetic))
+
+
+def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: Round) -> None:
+    class_ids = snapshot.class_ids
+    stored = replace(
+        frozen,
+        items=snapshot.corpus.groups[frozen.items],
+        candidate=class_ids[frozen.candidate],
+        baseline=class_ids[frozen.baseline],
+        classes=class_ids,
+    )
+    dataset.audits.create(
+        round=round_,
+        frozen=stored.to_bytes(),
+        items_version=snapshot.dataset.items_version,
+        last_answer=snapshot.last_answer,
+    )
+    review_audits(dataset)
+
+
+def _memory_name(dataset: Dataset) -> str:
+    return f"{storage.folder_of(dataset)}/memory/{dataset.classes_version}"
