@@ -1,0 +1,1 @@
+"""The pages. They show what the services say and leave every rule to them."""

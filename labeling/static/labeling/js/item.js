@@ -1,0 +1,69 @@
+// Drawing an item: a text, a table row or an image.
+
+import { byId, element } from "./dom.js";
+
+const LONG_TEXT = 280;
+const LONG_CELL = 60;
+const TINY_PIXELS = 64;
+const REASONS = {
+  coverage: "New ground",
+  uncertain: "The model is unsure",
+  disagreement: "The methods disagree",
+  rare_class: "Looking for a rare class",
+};
+
+const images = new WeakMap();
+
+const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
+const shown = (text) => (text.trim() ? text : element("span", { className: "missing" }, "empty"));
+
+/** The query's image, which starts loading on the first call. */
+export function imageOf(query) {
+  if (query.item.image && !images.has(query)) {
+    const image = element("img", { src: query.item.image, alt: "The image to label" });
+    image.onload = () => image.classList.toggle("tiny", image.naturalHeight <= TINY_PIXELS);
+    image.onerror = () => {
+      image.alt = "The image could not be loaded. Reload the page, or skip it.";
+      images.delete(query);
+    };
+    images.set(query, image);
+  }
+  return images.get(query);
+}
+
+export function drawItem(query, { textColumn, columns }) {
+  const { data, synthetic, external_id: id } = query.item;
+  const parts = query.item.image ? [imageOf(query)] : [];
+  if (textColumn !== null) {
+    const text = asText(data[textColumn]);
+    const className = text.length > LONG_TEXT ? "text long" : "text";
+    parts.push(element("p", { className, dir: "auto" }, shown(text)));
+  }
+  // A JavaScript object puts names like "2024" first, so the order comes from the data set.
+  const names = [...new Set([...columns, ...Object.keys(data)])].filter((name) => name !== textColumn);
+  if (names.length) parts.push(element("dl", { className: "cells" }, ...names.map((name) => cell(name, data[name]))));
+
+  byId("item").replaceChildren(...parts);
+  byId("item").scrollTop = 0;
+  // Audit, duel and spot-check items look alike, so that none gets more care than another.
+  byId("reason").textContent = REASONS[query.reason] ?? "Blind check";
+  byId("made-up").hidden = !synthetic;
+  byId("item-id").textContent = asText(id) && `Item ${asText(id)}`;
+}
+
+/** A few words by which a person can tell which item is meant. */
+export function nameItem({ item }) {
+  const words = Object.values(item.data).map(asText).join(", ");
+  if (asText(item.external_id)) return `item ${asText(item.external_id)}`;
+  return words ? `“${words.slice(0, 40)}${words.length > 40 ? "…" : ""}”` : "an image";
+}
+
+function cell(name, value) {
+  const text = asText(value);
+  return element(
+    "div",
+    { className: text.length > LONG_CELL ? "long" : "" },
+    element("dt", {}, element("bdi", {}, name)),
+    element("dd", {}, element("bdi", {}, shown(text))),
+  );
+}

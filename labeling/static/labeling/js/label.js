@@ -1,0 +1,162 @@
+// The labelling screen: keys and clicks go to the queue, and the next item shows at once.
+
+import { api } from "./api.js";
+import { Choices } from "./choices.js";
+import { byId, setText } from "./dom.js";
+import { drawItem, imageOf, nameItem } from "./item.js";
+import { Outbox } from "./outbox.js";
+import { Queue } from "./queue.js";
+import { drawCounts, drawSaving } from "./status.js";
+
+const EMPTY_POLL_MS = 2_000;
+const BUSY_POLL_MS = 20_000;
+
+const setup = JSON.parse(byId("setup").textContent);
+const outbox = new Outbox(setup.outbox, onOutboxChange);
+const queue = new Queue(setup.dataset, outbox);
+const choices = new Choices(setup.classes, (label) => settle("answer", { label }, `“${label}”`));
+
+let onScreen;
+let trouble = "";
+// The data set as last fetched with an empty queue, which says why it is empty.
+let exhausted = null;
+let fetching = Promise.resolve();
+let topUpQueued = false;
+
+function settle(action, body, what) {
+  if (!queue.current) return;
+  setup.hasSkipped ||= action === "skip";
+  queue.settle(action, body, `${what} for ${nameItem(queue.current)}`);
+  topUp();
+}
+
+function undo() {
+  if (queue.history.length) queue.undo();
+}
+
+function onOutboxChange({ entry, reply, refusal }) {
+  if (reply?.counts) drawCounts(reply.counts);
+  if (refusal) {
+    queue.reopen(entry.query);
+    inTurn(checkDataset);
+  }
+  if (entry) trouble = "";
+  if (entry && (refusal || !queue.current)) topUp();
+  draw();
+}
+
+/** Fetch one thing at a time, so that an older reply never overwrites a newer one. */
+function inTurn(task) {
+  fetching = fetching.then(async () => {
+    try {
+      await task();
+      trouble = "";
+    } catch (error) {
+      trouble = error.kind ?? "offline";
+      if (trouble === "refused") exhausted = { next_step: error.message };
+    }
+    draw();
+  });
+  return fetching;
+}
+
+function topUp(options) {
+  if (topUpQueued && !options) return fetching;
+  topUpQueued = true;
+  return inTurn(async () => {
+    topUpQueued = false;
+    const allSaved = !outbox.waiting.length;
+    try {
+      await queue.topUp(options);
+    } catch (error) {
+      if (error.kind !== "refused") throw error;
+    }
+    queue.queries.forEach(imageOf);
+    if (options?.skipped && !queue.current) setup.hasSkipped = false;
+    exhausted = !setup.items || (allSaved && !queue.current) ? await checkDataset() : null;
+  });
+}
+
+async function checkDataset() {
+  const dataset = await api(`datasets/${setup.dataset}/`);
+  drawCounts(dataset.counts);
+  // The page was drawn for the classes and columns of that moment.
+  const firstItems = dataset.counts.items > 0 && !setup.items;
+  const changed = firstItems || JSON.stringify(dataset.classes) !== JSON.stringify(setup.classes);
+  if (changed && !outbox.waiting.length) location.reload();
+  return dataset;
+}
+
+function draw() {
+  const query = queue.current;
+  if (query) exhausted = null;
+  drawSaving(outbox, outbox.trouble || trouble);
+  for (const id of ["item-card", "choices"]) byId(id).hidden = !query;
+  for (const id of ["skip", "unclear"]) byId(id).disabled = !query;
+  byId("undo").disabled = !queue.history.length;
+  setText(byId("last"), queue.history.at(-1)?.what ?? "");
+  byId("loading").hidden = Boolean(query || exhausted);
+  byId("empty").hidden = !exhausted;
+  if (exhausted) drawEmpty(exhausted);
+  if (query && query !== onScreen) {
+    query.seen = true;
+    drawItem(query, setup);
+    choices.offer(query.suggestions);
+    // A phone's keyboard would cover the item.
+    const typing = matchMedia("(pointer: coarse)").matches ? null : choices.filter;
+    (typing ?? byId("item")).focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  onScreen = query;
+}
+
+function drawEmpty({ next_step, counts, budget, answers }) {
+  const workLeft = counts?.open > 0 && setup.classes.length > 1 && !(budget && answers >= budget);
+  setText(byId("why-empty"), next_step);
+  byId("who-has-them").hidden = !workLeft;
+  byId("show-skipped").hidden = !(workLeft && setup.hasSkipped);
+}
+
+function commandFor({ key, ctrlKey, metaKey, altKey, shiftKey, target }) {
+  const typed = choices.filter?.value;
+  // Some layouts need AltGr, which Windows reports as Ctrl with Alt.
+  if (metaKey || ctrlKey !== altKey) return key === "z" && !altKey && !shiftKey && !typed ? undo : null;
+  if (key === "Enter") return target.closest("a, button") ? null : () => choices.chooseHighlighted();
+  if (!typed && key === "ArrowLeft") return undo;
+  if (!typed && key === "ArrowRight") return () => byId("skip").click();
+  if (!typed && key === "?") return () => byId("unclear").click();
+  if (!choices.filter) return /^[a-z\d]$/i.test(key) ? () => choices.chooseByKey(key) : null;
+  return key === "Escape" ? () => choices.clearFilter() : null;
+}
+
+addEventListener("keydown", (event) => {
+  if (event.isComposing) return;
+  const command = commandFor(event);
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (command) {
+    event.preventDefault();
+    // A key held down must not label items that nobody has read.
+    if (!event.repeat) command();
+  } else if (step && event.target === choices.filter) {
+    event.preventDefault();
+    choices.move(step);
+  } else if (/^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
+    choices.filter?.focus();
+  }
+});
+
+byId("undo").onclick = undo;
+byId("skip").onclick = () => settle("skip", {}, "Skip");
+byId("unclear").onclick = () => settle("answer", { label: null }, "“Can’t tell”");
+byId("show-skipped").onclick = () => topUp({ skipped: true });
+byId("refused").querySelector("button").onclick = () => outbox.dismissRefused();
+
+// With an item on screen, leases are not renewed: a tab left open must not hold up an audit.
+async function poll() {
+  if (!document.hidden) await (queue.current ? inTurn(checkDataset) : topUp());
+}
+setInterval(() => (!queue.current || trouble) && !topUpQueued && poll(), EMPTY_POLL_MS);
+setInterval(poll, BUSY_POLL_MS);
+
+outbox.send();
+topUp();

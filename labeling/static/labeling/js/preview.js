@@ -1,0 +1,29 @@
+// Redraws the preview when a column changes. Typed fields are not part of what is redrawn.
+
+import { byId } from "./dom.js";
+import { refresh } from "./live.js";
+
+const form = byId("preview-form");
+let latest;
+let submitted = false;
+
+byId("columns").addEventListener("change", async () => {
+  latest?.abort();
+  const { signal } = (latest = new AbortController());
+  form.ariaBusy = "true";
+  const updated = await refresh(location.href, { method: "POST", body: new FormData(form), signal });
+  if (signal.aborted) return;
+  form.ariaBusy = "false";
+  byId("stale").hidden = updated;
+});
+
+// A second click would find the file gone, and show that instead of the new import.
+form.addEventListener("submit", (event) => {
+  if (submitted) event.preventDefault();
+  submitted = true;
+  form.ariaBusy = "true";
+});
+addEventListener("pageshow", () => {
+  submitted = false;
+  form.ariaBusy = "false";
+});

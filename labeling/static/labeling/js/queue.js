@@ -1,0 +1,62 @@
+// The queries in hand: the one on screen, the next few, and those that can be undone.
+
+import { api } from "./api.js";
+
+// Few, because the ranking improves every few answers.
+const PREFETCH = 3;
+// Skipped items come only when no other work is left, so there is no better ranking to wait for.
+const SKIPPED_AT_ONCE = 100;
+const MOST_AT_ONCE = 500;
+
+export class Queue {
+  queries = [];
+  /** What was done, latest last: `{query, what}`. */
+  history = [];
+  #dataset;
+  #outbox;
+  // The server lists a query as unanswered until its answer has arrived there.
+  #handled;
+
+  constructor(dataset, outbox) {
+    this.#dataset = dataset;
+    this.#outbox = outbox;
+    const lastActions = new Map(outbox.waiting.map((entry) => [entry.query, entry.action]));
+    this.#handled = new Set([...lastActions.keys()].filter((id) => lastActions.get(id) !== "undo"));
+  }
+
+  get current() {
+    return this.queries[0];
+  }
+
+  /** Answer or skip the current query. */
+  settle(action, body, what) {
+    const query = this.queries.shift();
+    this.#handled.add(query.id);
+    this.history.push({ query, what });
+    this.#outbox.add({ query: query.id, action, body, what });
+  }
+
+  undo() {
+    const { query, what } = this.history.pop();
+    this.#handled.delete(query.id);
+    this.queries.unshift(query);
+    this.#outbox.add({ query: query.id, action: "undo", body: {}, what: `Undoing ${what}` });
+  }
+
+  /** Let a query whose answer was refused be asked again. */
+  reopen(id) {
+    this.#handled.delete(id);
+    this.history = this.history.filter(({ query }) => query.id !== id);
+  }
+
+  async topUp({ skipped = false } = {}) {
+    const wanted = Math.max(skipped ? SKIPPED_AT_ONCE : PREFETCH, this.queries.length);
+    const count = Math.min(wanted + this.#outbox.waiting.length, MOST_AT_ONCE);
+    const leased = await api(`datasets/${this.#dataset}/queries/`, { count, skipped });
+    const held = new Set(leased.map(({ id }) => id));
+    // What a person has seen stays put. The rest goes once the server no longer wants it.
+    this.queries = this.queries.filter((query) => query.seen || held.has(query.id));
+    const known = new Set(this.queries.map(({ id }) => id));
+    this.queries.push(...leased.filter(({ id }) => !known.has(id) && !this.#handled.has(id)));
+  }
+}

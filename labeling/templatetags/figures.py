@@ -1,0 +1,33 @@
+"""Numbers and names as the pages print them."""
+
+import math
+
+from django import template
+
+from labeling.web.wording import method_title
+
+register = template.Library()
+register.filter(method_title)
+
+_ENCODINGS = {"cp932": "Shift JIS", "cp949": "Korean (949)", "big5": "Big5"}
+
+
+@register.filter
+def percent(share: float | None, digits: int = 1) -> str:
+    return "\N{EN DASH}" if share is None else f"{round(share * 100, digits):g}%"
+
+
+@register.filter
+def percent_at_least(share: float) -> str:
+    """Rounded down, so that neither a bound nor progress is overstated."""
+    return percent(math.floor(round(share * 1000, 6)) / 1000)
+
+
+@register.filter
+def over(part: int, whole: int) -> float:
+    return part / whole if whole else 0
+
+
+@register.filter
+def encoding_title(codec: str) -> str:
+    return _ENCODINGS.get(codec, codec.upper().replace("_", "-").replace("CP", "Windows-"))

@@ -1,0 +1,47 @@
+"""An owner's pages for a data set's settings, its members and its deletion."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from labeling.models import Dataset
+from labeling.services import datasets, people
+from labeling.services.access import Role, role_of
+from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
+from labeling.web.settings_forms import DeleteForm, GeneralForm, MemberForm
+
+
+@dataset_page(Role.OWNER)
+def general(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    form = GeneralForm(posted(request), dataset=dataset)
+    if form.is_valid():
+        with refusals_in(form):
+            datasets.update_dataset(user=user_of(request), dataset=dataset, **form.changes())
+            messages.success(request, "The settings are saved.")
+            return redirect("settings", dataset.pk)
+    return show(request, "settings/general.html", dataset, form=form)
+
+
+@dataset_page(Role.OWNER)
+def members(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    user, form = user_of(request), MemberForm(posted(request))
+    if form.is_valid():
+        with refusals_in(form):
+            member = people.set_member(user=user, dataset=dataset, **form.cleaned_data)
+            messages.success(request, f"{member.user} now has the role of {member.role}.")
+            still_owner = role_of(user, dataset) == Role.OWNER
+            return redirect("members" if still_owner else "dataset", dataset.pk)
+    listed = dataset.members.select_related("user").order_by("user__username")
+    return show(
+        request, "settings/members.html", dataset, form=form, members=listed, roles=Role.choices
+    )
+
+
+@dataset_page(Role.OWNER)
+def delete(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    form = DeleteForm(posted(request), dataset=dataset)
+    if form.is_valid():
+        datasets.delete_dataset(user=user_of(request), dataset=dataset)
+        messages.success(request, f"The data set {dataset.name} is deleted.")
+        return redirect("home")
+    return show(request, "settings/delete.html", dataset, form=form)

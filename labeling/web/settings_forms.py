@@ -1,0 +1,124 @@
+"""The forms of a data set's settings. The services check what the values may be."""
+
+from typing import Any
+
+from django import forms
+
+from labeling.models import Dataset, LabelClass, Member
+from labeling.services.datasets import SETTINGS
+from labeling.web.wording import method_title, strategy_title
+from sslcore.active.names import STRATEGIES
+from sslcore.options import TARGET_RANGE, method_names
+
+
+def _percent(share: float) -> float:
+    return round(share * 100, 8)
+
+
+class GeneralForm(forms.Form):
+    name = forms.CharField()
+    target = forms.FloatField(
+        label="Target (%)",
+        min_value=_percent(TARGET_RANGE[0]),
+        max_value=_percent(TARGET_RANGE[1]),
+        help_text="The share of accepted labels that must be right. "
+        "Changing it ends a running audit; certificates keep theirs.",
+    )
+    budget = forms.IntegerField(
+        label="Budget (answers)",
+        required=False,
+        widget=forms.NumberInput({"placeholder": "No limit"}),
+        help_text="The most answers people will give in all. "
+        "Fewlabel then certifies the largest part that it can.",
+    )
+    method = forms.ChoiceField(
+        choices=[(name, method_title(name)) for name in method_names()],
+        help_text="The blend weighs several methods by how well each predicts later answers. "
+        "A pinned method must pass the same audit.",
+    )
+    strategy = forms.ChoiceField(
+        label="Query strategy",
+        choices=[(name, strategy_title(name)) for name in STRATEGIES],
+        help_text="How the next items to ask about are chosen.",
+    )
+    synthesis = forms.BooleanField(
+        label="Query synthesis",
+        required=False,
+        help_text="Also ask about made-up table rows near the boundary between classes. They are "
+        "never exported or audited. For texts and images, the nearest real item is asked.",
+    )
+
+    def __init__(self, *arguments: Any, dataset: Dataset) -> None:
+        initial = {name: getattr(dataset, name) for name in ("name", *SETTINGS)}
+        super().__init__(*arguments, initial=initial | {"target": _percent(dataset.target)})
+
+    def clean_target(self) -> float:
+        return round(self.cleaned_data["target"] / 100, 10)
+
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class MemberForm(forms.Form):
+    name = forms.CharField(label="User name")
+    role = forms.ChoiceField(choices=Member.Role.choices)
+
+
+class DeleteForm(forms.Form):
+    name = forms.CharField(label="Type its name to confirm")
+
+    def __init__(self, *arguments: Any, dataset: Dataset) -> None:
+        super().__init__(*arguments)
+        self.dataset = dataset
+
+    def clean_name(self) -> str:
+        if self.cleaned_data["name"].split() != self.dataset.name.split():
+            raise forms.ValidationError("That is not this data set's name. Nothing was deleted.")
+        return self.dataset.name
+
+
+class NewClassesForm(forms.Form):
+    names = forms.CharField(
+        label="New classes",
+        help_text="One a line.",
+        widget=forms.Textarea({"rows": 2, "dir": "auto"}),
+    )
+    consent = forms.BooleanField(
+        label="Withdraw them",
+        error_messages={
+            "required": "Adding a class withdraws accepted labels. Tick this to agree."
+        },
+    )
+
+    def __init__(self, *arguments: Any, dataset: Dataset) -> None:
+        super().__init__(*arguments)
+        if not dataset.accepted_count:
+            del self.fields["consent"]
+
+    def clean_names(self) -> list[str]:
+        return [line for line in self.cleaned_data["names"].splitlines() if line.strip()]
+
+
+class ClassForm(forms.Form):
+    name = forms.CharField(help_text="Every answer and accepted label follows a new name.")
+    description = forms.CharField(
+        required=False,
+        help_text="Annotators see it, and for texts the model learns from it too.",
+        widget=forms.Textarea({"rows": 3, "dir": "auto"}),
+    )
+
+
+class MergeForm(forms.Form):
+    into = forms.ModelChoiceField(
+        LabelClass.objects.none(), label="Merge into", empty_label="Choose a class"
+    )
+
+    def __init__(self, *arguments: Any, merged: LabelClass) -> None:
+        super().__init__(*arguments)
+        field = self.fields["into"]
+        assert isinstance(field, forms.ModelChoiceField)
+        field.queryset = merged.dataset.classes.active().exclude(pk=merged.pk)
+
+
+class ArchiveForm(forms.Form):
+    consent = forms.BooleanField(label="Reopen its items")

@@ -1,0 +1,21 @@
+"""What pages call the things that code and the API know by short names."""
+
+from sslcore.catalog import METHODS
+
+_LEARNERS = {"auto": "Automatic blend", "supervised": "Supervised only"}
+_STRATEGIES = {
+    "auto": "Automatic: coverage first, then uncertainty",
+    "committee": "Query by committee",
+}
+
+
+def method_title(name: str) -> str:
+    return METHODS[name].title if name in METHODS else _LEARNERS.get(name, _in_words(name))
+
+
+def strategy_title(name: str) -> str:
+    return _STRATEGIES.get(name, _in_words(name))
+
+
+def _in_words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
