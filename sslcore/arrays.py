@@ -41,3 +41,8 @@ def group_sums(groups: np.ndarray, values: np.ndarray, n_groups: int | None = No
     n = len(groups)
     parts = (np.ones(n, dtype=values.dtype), groups, np.arange(n + 1))
     return sparse.csc_matrix(parts, shape=(n_groups or groups.max() + 1, n)) @ values
+
+
+def group_means(groups: np.ndarray, X: Matrix) -> Matrix:
+    """The mean row of each group; none may be empty."""
+    return sparse.diags(1 / np.bincount(groups), dtype=X.dtype) @ group_sums(groups, X)

@@ -378,7 +378,7 @@ _METHODS = (
         section="7.2",
         estimator="transductive.p_laplace:PLaplace",
         assumption="Neighbours share a class",
-        cost="11 sparse solves",
+        cost="5 sparse solves",
         when="Labels are few and the rows' density is misleading",
         uses_graph=True,
     ),

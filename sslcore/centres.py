@@ -1,9 +1,8 @@
 """k-means centres that stay sparse when the rows are."""
 
 import numpy as np
-from scipy import sparse
 
-from sslcore.arrays import Matrix, group_sums
+from sslcore.arrays import Matrix, group_means
 from sslcore.graphs import nearest
 
 MAX_ROWS = 10_000
@@ -27,8 +26,3 @@ def kmeans_centres(X: Matrix, count: int, rng: np.random.Generator, steps: int =
 def assign(centres: Matrix, X: Matrix) -> np.ndarray:
     """The number of each row's nearest centre."""
     return nearest(centres, 1, queries=X)[0][:, 0]
-
-
-def group_means(groups: np.ndarray, X: Matrix) -> Matrix:
-    """The mean row of each group; none may be empty."""
-    return sparse.diags(1 / np.bincount(groups), dtype=X.dtype) @ group_sums(groups, X)

@@ -2,8 +2,11 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from sslcore.graphs.operators import laplacian, scale_edges
+
+CACHED_VALUES = 2**18
 
 
 def conjugate_gradient(
@@ -11,33 +14,43 @@ def conjugate_gradient(
 ) -> np.ndarray:
     """Solve A U = B in float32, for a sparse symmetric positive definite A.
 
-    A is scaled to a unit diagonal (Jacobi preconditioning). The columns share each pass over
-    A and stop together, when every residual is below `tol` times its right-hand side. A step
-    carries values only one edge further, so steps also go on while they reach new rows.
+    A is scaled to a unit diagonal (Jacobi preconditioning). The columns are solved as one long
+    vector, so they share each pass over A, until the residual is `tol` times the size of B. A
+    step carries values only one edge further, so steps also go on while they reach new rows.
     """
     A = sparse.csr_matrix(A, dtype=np.float32)
     diagonal = A.diagonal()
     scale = np.where(diagonal > 0, diagonal, 1) ** -0.5
-    A = scale_edges(A, scale)
-    residual = np.ascontiguousarray(B * scale[:, None], dtype=np.float32)
+    A, B = scale_edges(A, scale), np.ascontiguousarray(B * scale[:, None], dtype=np.float32)
+    if B.size < CACHED_VALUES:
+        return _iterate(A, B, tol, max_iter) * scale[:, None]
+    order = reverse_cuthill_mckee(A, symmetric_mode=True)  # Neighbours become close in memory.
+    B[order] = _iterate(A[order][:, order], B[order], tol, max_iter)
+    return B * scale[:, None]
+
+
+def _iterate(A: sparse.csr_matrix, residual: np.ndarray, tol: float, max_iter: int) -> np.ndarray:
+    size = np.abs(residual).max(initial=0) or np.float32(1)
+    residual = residual / size
     solution, direction = np.zeros_like(residual), residual.copy()
-    energy = _column_dots(residual, residual)
-    goal = tol**2 * energy
-    reached = 0
+    energy = np.vdot(residual, residual)
+    goal, reached = tol**2 * energy, 0
     for _ in range(max_iter):
-        if (energy <= goal).all():
-            reached, before = int(solution.any(axis=1).sum()), reached
+        if energy <= goal:
+            reached, before = np.count_nonzero(np.einsum("ij,ij->i", solution, solution)), reached
             if reached in (before, len(solution)):
                 break
         image = A @ direction
-        step = _ratio(energy, _column_dots(direction, image))
-        image *= step
+        curvature = np.vdot(direction, image)
+        if curvature < 1e-32:  # As exact as float32 can be.
+            break
+        image *= energy / curvature
         residual -= image
-        solution += np.multiply(direction, step, out=image)
-        energy, previous = _column_dots(residual, residual), energy
-        direction *= _ratio(energy, previous)
+        solution += np.multiply(direction, energy / curvature, out=image)
+        energy, previous = np.vdot(residual, residual), energy
+        direction *= energy / previous
         direction += residual
-    return solution * scale[:, None]
+    return solution * size
 
 
 def solve_clamped(
@@ -53,12 +66,3 @@ def solve_clamped(
     solution = values.astype(np.float32)
     solution[free] -= conjugate_gradient(L[:, free], L @ solution, tol=tol)
     return solution
-
-
-def _column_dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", a, b)
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """A column that is already solved gives 0 / 0, and must stand still."""
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 1e-30)

@@ -23,7 +23,7 @@ class InductiveClassifier(SemiSupervisedClassifier):
         rng = np.random.default_rng(self.random_state)
         rows = training_rows(y >= 0, self.max_unlabelled, rng)
         self.features_ = self._features()
-        self._train(self.features_.fit_transform(X[rows]), y[rows], rng)
+        self._train(self.features_.fit_transform(X[rows], y[rows]), y[rows], rng)
         return self._predict_proba(X)
 
     def _predict_proba(self, X: Matrix) -> np.ndarray:

@@ -16,13 +16,27 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # Scores -> value and g
 Option = TypeVar("Option")
 
 
+def linear_scores(X: Matrix, weights: np.ndarray) -> np.ndarray:
+    """X W, where a last row of W beyond X's columns is an intercept.
+
+    The intercept's feature is about as large as two unit rows' overlap. On wide data a 1 would
+    outweigh all other features, and the class with the most labels would take every row.
+    """
+    width = X.shape[1]
+    return X @ weights[:width] + weights[width:].sum(axis=0) * width**-0.25
+
+
 def fit_linear(X: Matrix, loss: Loss, start: np.ndarray, steps: int = 30) -> np.ndarray:
-    """Minimise loss(X W) + |W|^2 / 2 by L-BFGS."""
+    """Minimise loss(linear_scores(X, W)) + |W|^2 / 2 by L-BFGS."""
+    width, transposed = X.shape[1], X.T
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(start.shape).astype(np.float32)
-        value, slopes = loss(X @ weights)
-        return value + flat @ flat / 2, (X.T @ slopes).ravel() + flat
+        value, slopes = loss(linear_scores(X, weights))
+        gradient = flat.reshape(start.shape).copy()
+        gradient[:width] += transposed @ slopes
+        gradient[width:] += slopes.sum(axis=0) * width**-0.25
+        return value + flat @ flat / 2, gradient.ravel()
 
     options = {"maxiter": steps, "ftol": 1e-4, "maxcor": 6}
     result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
@@ -39,7 +53,7 @@ class Logistic(ClassifierMixin, BaseEstimator):
     """Multinomial logistic regression for rows of about unit length.
 
     Wrapper methods fit it dozens of times, so it works in float32, checks nothing and starts
-    each fit from the last. It takes rows centred, and learns no intercept.
+    each fit from the last.
     """
 
     def __init__(self, C: float = 30.0) -> None:
@@ -53,13 +67,13 @@ class Logistic(ClassifierMixin, BaseEstimator):
             logs = log_probabilities(scores)
             return -self.C * float(np.vdot(logs, targets)), self.C * (np.exp(logs) - targets)
 
-        cold = np.zeros((X.shape[1], len(self.classes_)))
+        cold = np.zeros((X.shape[1] + 1, len(self.classes_)))
         start = getattr(self, "weights_", cold)
         self.weights_ = fit_linear(X, loss, start if start.shape == cold.shape else cold)
         return self
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
-        return softmax(X @ self.weights_, axis=1)
+        return softmax(linear_scores(X, self.weights_), axis=1)
 
 
 def fit_ridge(X: np.ndarray, y: np.ndarray) -> RidgeCV:

@@ -14,7 +14,7 @@ from sslcore.arrays import Matrix, in_blocks, to_dense
 class UnitScale(TransformerMixin, BaseEstimator):
     """Centre dense rows and divide by one number, so that the mean squared length is 1."""
 
-    def fit(self, X: Matrix, y: None = None) -> Self:
+    def fit(self, X: Matrix, y: object = None) -> Self:
         self.centre_ = 0 if sparse.issparse(X) else X.mean(axis=0)
         self.length_ = float(np.sqrt(row_norms(X - self.centre_, squared=True).mean())) or 1.0
         return self
@@ -34,8 +34,12 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         self.n_landmarks = n_landmarks
         self.random_state = random_state
 
-    def fit(self, X: Matrix, y: None = None) -> Self:
+    def fit(self, X: Matrix, y: np.ndarray | None = None) -> Self:
+        """Given `y`, labelled rows are preferred for up to half of the landmarks."""
         rows = np.random.default_rng(self.random_state).permutation(X.shape[0])
+        if y is not None:
+            preferred = rows[y[rows] >= 0][: self.n_landmarks // 2]
+            rows = np.concatenate([preferred, rows[~np.isin(rows, preferred)]])
         self.scale_ = UnitScale().fit(X[rows[: self.n_landmarks]])
         self.landmarks_ = self.scale_.transform(X[rows[: self.n_landmarks]])
         squared = euclidean_distances(self.landmarks_.astype(np.float64), squared=True)
@@ -70,7 +74,7 @@ class PrincipalComponents(TransformerMixin, BaseEstimator):
         self.n_components = n_components
         self.random_state = random_state
 
-    def fit(self, X: Matrix, y: None = None) -> Self:
+    def fit(self, X: Matrix, y: object = None) -> Self:
         self.scale_ = UnitScale().fit(X)
         rows, count = self.scale_.transform(X), min(self.n_components, *X.shape)
         if sparse.issparse(rows) or rows.shape[1] > 1000:

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from sslcore.arrays import Matrix, to_dense
+from sslcore.arrays import Matrix, group_means, to_dense
 from sslcore.base import encode_labels
-from sslcore.centres import assign, group_means
+from sslcore.centres import assign
 from sslcore.graphs import nearest
 
 

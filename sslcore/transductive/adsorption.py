@@ -25,7 +25,7 @@ class ModifiedAdsorption(GraphClassifier):
         self,
         *,
         smoothness: float = 0.1,
-        regularization: float = 0.001,
+        regularization: float = 0.003,
         n_neighbors: int = 12,
         random_state: int | None = 0,
     ) -> None:

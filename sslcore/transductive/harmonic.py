@@ -25,7 +25,7 @@ class HarmonicFunction(GraphClassifier):
         *,
         class_mass: bool = True,
         class_prior: ArrayLike | None = None,
-        n_neighbors: int = 12,
+        n_neighbors: int = 6,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(n_neighbors=n_neighbors, random_state=random_state)

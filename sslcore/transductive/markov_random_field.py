@@ -28,7 +28,7 @@ class MarkovRandomField(GraphClassifier):
         *,
         beta: float | None = None,
         n_sweeps: int = 100,
-        n_neighbors: int = 12,
+        n_neighbors: int = 6,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(n_neighbors=n_neighbors, random_state=random_state)

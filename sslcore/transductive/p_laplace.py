@@ -25,11 +25,11 @@ class PLaplace(HarmonicFunction):
     def __init__(
         self,
         *,
-        p: float = 4,
-        max_iter: int = 10,
+        p: float = 3,
+        max_iter: int = 4,
         class_mass: bool = True,
         class_prior: ArrayLike | None = None,
-        n_neighbors: int = 12,
+        n_neighbors: int = 6,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(

@@ -4,7 +4,8 @@ Starting from Poisson learning, it alternates a short diffusion with snapping ev
 class, which shortens the boundary between classes. The snap is weighted so that each class
 keeps its share of the rows.
 
-Assumes that the class shares are known: `class_prior`, or else those of the labels.
+Assumes that the class shares are known. Without `class_prior`, they are estimated as the mean
+of the labels' shares and those that Poisson learning predicts.
 Departure: one Chebyshev polynomial stands in for the paper's 40 diffusion steps.
 """
 
@@ -43,6 +44,9 @@ class PoissonMBO(GraphClassifier):
         sources = poisson_sources(y, len(shares))
         reached = component_sums(W, (y >= 0).astype(np.float32)) > 0
         start = conjugate_gradient(L + sparse.diags(DEFAULT_STRENGTH * degree), sources)
+        if self.class_prior is None:
+            wins = one_hot(start[reached].argmax(axis=1), len(shares)).mean(axis=0)
+            shares = (shares + wins) / 2
         scores = _fit_shares(soften(start), shares, reached)
 
         # One of the paper's steps is U <- M U + dt B, and M's eigenvalues lie in [-1, 1].

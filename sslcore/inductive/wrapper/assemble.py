@@ -5,7 +5,8 @@ nearest labelled row's. Rows with a small margin weigh most, so each learner wid
 of labelled and unlabelled rows alike.
 
 Assumes that class boundaries pass through sparse regions.
-Departure: learners are weighted as in SAMME (Zhu et al. 2009), which allows many classes.
+Departure: learners are weighted as in SAMME (Zhu et al. 2009), which allows many classes, and
+their weights are shrunk. Each sees every labelled row beside the paper's weighted sample.
 """
 
 from typing import Any
@@ -18,6 +19,8 @@ from sslcore.base import one_hot
 from sslcore.centres import assign
 from sslcore.inductive.wrapper.base import Wrapper, predict
 from sslcore.inductive.wrapper.boosting import WeightedVote, weak_learner
+
+SHRINKAGE = 0.05
 
 
 class Assemble(Wrapper):
@@ -50,13 +53,11 @@ class Assemble(Wrapper):
             support = tally[np.arange(len(y)), labels]
             weights = costs * np.exp(support.min() - support)
             weights /= weights.sum()
-            rows = rng.choice(len(y), max(2 * known.sum(), 200), p=weights)
-            if len(set(labels[rows])) < 2:
-                rows = np.flatnonzero(known)
+            rows = np.append(np.flatnonzero(known), rng.choice(len(y), known.sum(), p=weights))
             learner = self._learner(rng).fit(X[rows], labels[rows])
             guesses = predict(learner, X)
             error = np.clip(weights[guesses != labels].sum(), 1e-3, 1 - 1e-3)
-            step = 0.5 * np.log((1 - error) / error * (n_classes - 1))
+            step = SHRINKAGE * np.log((1 - error) / error * (n_classes - 1))
             if step > 0:
                 self.vote_.members.append((step, learner))
                 tally += step * one_hot(guesses, n_classes)

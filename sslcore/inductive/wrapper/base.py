@@ -46,14 +46,14 @@ def predict(learner: Any, X: Matrix) -> np.ndarray:
     return learner.classes_[learner.predict_proba(X).argmax(axis=1)]
 
 
-def most_confident(probabilities: np.ndarray, share: float) -> np.ndarray:
-    """A mask of the surest `share` of each predicted class, so that no class runs away."""
+def most_confident(probabilities: np.ndarray, quotas: np.ndarray) -> np.ndarray:
+    """A mask of the surest rows of each predicted class, up to its quota."""
     labels = probabilities.argmax(axis=1)
     order = np.lexsort((-probabilities.max(axis=1), labels))
     counts = np.bincount(labels)
     ranks = np.arange(len(labels)) - np.repeat(counts.cumsum() - counts, counts)
     chosen = np.zeros(len(labels), dtype=bool)
-    chosen[order] = ranks < share * np.repeat(counts, counts)
+    chosen[order] = ranks < quotas[labels[order]]
     return chosen
 
 

@@ -12,7 +12,7 @@ from sslcore.inductive.wrapper.base import predict
 
 
 def weak_learner() -> ExtraTreeClassifier:
-    return ExtraTreeClassifier(max_features="sqrt", min_samples_leaf=1)
+    return ExtraTreeClassifier(max_features="sqrt")
 
 
 @dataclass

@@ -25,7 +25,7 @@ class CoRegularizedLeastSquares(InductiveClassifier):
         self,
         *,
         views: Views | None = None,
-        agreement: float = 1.0,
+        agreement: float = 0.3,
         regularization: float = 0.1,
         n_landmarks: int = 500,
         max_unlabelled: int = 5000,
@@ -38,10 +38,10 @@ class CoRegularizedLeastSquares(InductiveClassifier):
         self.n_landmarks = n_landmarks
 
     def _train(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> None:
-        self.views_ = split_views(self.views, X.shape[1], rng)
+        self.views_ = split_views(self.views, X)
         self.kernels_ = [KernelFeatures(self.n_landmarks, self.random_state) for _ in range(2)]
         first, second = (
-            kernel.fit_transform(X[:, view]).astype(np.float64)
+            kernel.fit_transform(X[:, view], y).astype(np.float64)
             for kernel, view in zip(self.kernels_, self.views_, strict=True)
         )
         known = y >= 0

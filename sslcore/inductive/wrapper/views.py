@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+from sslcore.arrays import Matrix
 
 Views: TypeAlias = Sequence[Sequence[int] | slice]
 
 
-def split_views(views: Views | None, width: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """The column numbers of both views: as given, or random halves."""
+def split_views(views: Views | None, X: Matrix) -> list[np.ndarray]:
+    """The column numbers of both views: as given, or dealt out in turn by falling variance."""
+    width = X.shape[1]
     if views is None:
-        order = rng.permutation(width)
-        return [np.sort(order[: (width + 1) // 2]), np.sort(order[width // 2 :])]
+        order = np.argsort(-StandardScaler(with_mean=False).fit(X).var_, kind="stable")
+        return [np.sort(order[::2]), np.sort(order[1::2] if width > 1 else order)]
     try:
         columns = [np.arange(width)[v if isinstance(v, slice) else list(v)] for v in views]
     except IndexError as error:

@@ -26,7 +26,7 @@ class NaiveBayesEM(InductiveClassifier):
     def __init__(
         self,
         *,
-        alpha: float = 0.1,
+        alpha: float = 1.0,
         unlabelled_weight: float = 0.1,
         max_iter: int = 10,
         max_unlabelled: int = 20_000,
@@ -57,7 +57,7 @@ class WordCounts(TransformerMixin, BaseEstimator):
 
     LENGTH = 30
 
-    def fit(self, X: Matrix, y: None = None) -> Self:
+    def fit(self, X: Matrix, y: object = None) -> Self:
         self.are_words_ = X.min() >= 0 and density(X) <= 0.5 and X.shape[1] > 1
         self.centre_ = 0 if self.are_words_ or sparse.issparse(X) else X.mean(axis=0)
         self.scale_ = self.LENGTH / (float(abs(X - self.centre_).sum()) / X.shape[0] or 1)

@@ -41,7 +41,7 @@ class ManifoldRegularizer(GraphClassifier):
         # The features of all rows are held at once: at most 400 MB, down to 100 landmarks.
         count = min(self.n_landmarks, max(10**8 // len(y), 100))
         self.kernel_ = KernelFeatures(count, self.random_state)
-        F = self.kernel_.fit_transform(self.X_)
+        F = self.kernel_.fit_transform(self.X_, y)
         centre = F.mean(axis=0)
         F -= centre
         L, rough = laplacian(W) / degrees(W).mean(), F

@@ -12,7 +12,7 @@ import numpy as np
 
 from sslcore.inductive.intrinsic.manifold.base import ManifoldRegularizer
 from sslcore.inductive.intrinsic.margin.s3vm import margin_probabilities, squared_hinge
-from sslcore.inductive.linear import fit_linear
+from sslcore.inductive.linear import fit_linear, linear_scores
 
 C = 10
 
@@ -23,9 +23,8 @@ class LapSVM(ManifoldRegularizer):
             value, slopes = squared_hinge(scores, y)
             return C * value, C * slopes
 
-        X = np.column_stack([X, np.ones(len(X), dtype=X.dtype)])
-        weights = fit_linear(X, loss, np.zeros((X.shape[1], len(self.classes_))), steps=200)
-        return weights[:-1], weights[-1]
+        weights = fit_linear(X, loss, np.zeros((X.shape[1] + 1, len(self.classes_))), steps=200)
+        return weights[:-1], linear_scores(np.zeros_like(X[:1]), weights)[0]
 
     def _link(self, scores: np.ndarray) -> np.ndarray:
         return margin_probabilities(scores)

@@ -27,7 +27,7 @@ class MarginClassifier(InductiveClassifier):
     def __init__(
         self,
         *,
-        C: float = 10.0,
+        C: float = 30.0,
         unlabelled_weight: float = 1.0,
         n_landmarks: int = 1000,
         max_unlabelled: int = 5000,
