@@ -3,6 +3,8 @@
 import math
 
 from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 
 from labeling.web.wording import method_title
 
@@ -26,6 +28,12 @@ def percent_at_least(share: float) -> str:
 @register.filter
 def over(part: int, whole: int) -> float:
     return part / whole if whole else 0
+
+
+@register.filter
+def breakable(name: str) -> SafeString:
+    """Let a long `snake_case` name wrap between its words."""
+    return SafeString(escape(name).replace("_", "_<wbr>"))
 
 
 @register.filter

@@ -22,7 +22,7 @@ class ColumnsForm(forms.Form):
 
     WITHOUT = {
         "text_column": "The wordiest column",
-        "label_column": "None: no labels yet",
+        "label_column": "None",
         "id_column": "None",
     }
 

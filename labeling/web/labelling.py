@@ -14,6 +14,9 @@ from labeling.web.pages import dataset_page, show, user_of
 def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = user_of(request)
     classes = _classes_with_keys(dataset)
+    by_key = all(each["key"] for each in classes)
+    if not by_key:
+        classes.sort(key=lambda each: each["name"].casefold())
     features = dataset.columns_with("feature")
     setup = {
         "dataset": dataset.pk,
@@ -24,7 +27,6 @@ def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "textColumn": features[0] if features and dataset.kind == Dataset.Kind.TEXT else None,
         "hasSkipped": dataset.queries.skipped().filter(user=user).exists(),
     }
-    by_key = all(each["key"] for each in classes)
     return show(request, "label.html", dataset, classes=classes, by_key=by_key, setup=setup)
 
 

@@ -51,6 +51,7 @@ def _state(dataset: Dataset) -> dict[str, Any]:
         "phase": dataset.phase,
         "next_step": facts.next_step(dataset),
         "problems": facts.problems(dataset),
+        "class_count": dataset.classes.active().count(),
         "jobs": dataset.jobs.unfinished().select_related("subject").order_by("id"),
         "files": list(files[:SHOWN_FILES]),
         "audits": [_audit_progress(audit) for audit in dataset.audits.asking()],

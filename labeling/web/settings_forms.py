@@ -39,7 +39,8 @@ class GeneralForm(forms.Form):
     strategy = forms.ChoiceField(
         label="Query strategy",
         choices=[(name, strategy_title(name)) for name in STRATEGIES],
-        help_text="How the next items to ask about are chosen.",
+        help_text="How the next items are chosen. Automatic covers the data first, then "
+        "turns to where the model is unsure.",
     )
     synthesis = forms.BooleanField(
         label="Query synthesis",
@@ -84,7 +85,7 @@ class NewClassesForm(forms.Form):
         widget=forms.Textarea({"rows": 2, "dir": "auto"}),
     )
     consent = forms.BooleanField(
-        label="Withdraw them",
+        label="Withdraw the accepted labels",
         error_messages={
             "required": "Adding a class withdraws accepted labels. Tick this to agree."
         },

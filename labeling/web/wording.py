@@ -2,9 +2,9 @@
 
 from sslcore.catalog import METHODS
 
-_LEARNERS = {"auto": "Automatic blend", "supervised": "Supervised only"}
+_LEARNERS = {"auto": "Automatic blend", "supervised": "Supervised only", "logistic": "Logistic regression"}
 _STRATEGIES = {
-    "auto": "Automatic: coverage first, then uncertainty",
+    "auto": "Automatic",
     "committee": "Query by committee",
 }
 

@@ -6,7 +6,12 @@ import { byId, element } from "./dom.js";
 const LIKELIEST = 4;
 
 const wordsOf = (text) =>
-  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().split(/[\s_\-./]+/).filter(Boolean);
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .split(/[\s_\-./]+/)
+    .filter(Boolean);
 
 export class Choices {
   filter = byId("filter");
@@ -57,7 +62,10 @@ export class Choices {
     const typed = wordsOf(this.filter.value);
     const fits = this.#all.map((choice) => fit(choice.words, typed));
     this.#all.forEach(({ button }, at) => (button.hidden = !fits[at]));
-    const likeliest = this.filter.value ? [] : this.#suggestions.slice(0, LIKELIEST).map(({ label }) => this.#likely(label));
+    const likeliest = this.#suggestions
+      .slice(0, this.filter.value ? 0 : LIKELIEST)
+      .flatMap(({ label }) => this.#all.filter(({ name }) => name === label))
+      .map((listed) => this.#likely(listed));
     byId("likeliest").replaceChildren(...likeliest.map(({ button }) => button));
     this.#offered = [...likeliest, ...this.#all.filter((_, at) => fits[at])];
     byId("no-match").hidden = this.#offered.length > 0;
@@ -65,11 +73,12 @@ export class Choices {
     this.#highlight(typed.length ? best : likeliest[0]);
   }
 
-  #likely(name) {
+  #likely(listed) {
+    const { name } = listed;
     const button = element(
       "button",
       { className: "choice", onclick: () => this.#onChoose(name) },
-      element("bdi", { className: "words" }, name),
+      element("span", { className: "words" }, listed.button.querySelector("bdi").cloneNode(true)),
       element("span", { className: "odds" }, ...this.#odds(name)),
     );
     return { name, button };
@@ -78,8 +87,8 @@ export class Choices {
   #odds(name) {
     const at = this.#suggestions.findIndex(({ label }) => label === name);
     const percent = Math.round(100 * this.#suggestions[at]?.probability);
-    if (at < 0 || (at > 0 && !percent && !this.filter)) return [];
-    return [`${percent}%`, ...(at === 0 && !this.filter ? [element("kbd", {}, "Enter")] : [])];
+    if (at === 0 && !this.filter) return [`${percent}%`, element("kbd", {}, "Enter")];
+    return percent ? [`${percent}%`] : [];
   }
 
   #highlight(choice) {

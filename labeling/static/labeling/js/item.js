@@ -14,7 +14,8 @@ const REASONS = {
 
 const images = new WeakMap();
 
-const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
+const asText = (value) =>
+  typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
 const shown = (text) => (text.trim() ? text : element("span", { className: "missing" }, "empty"));
 
 /** The query's image, which starts loading on the first call. */
@@ -40,8 +41,14 @@ export function drawItem(query, { textColumn, columns }) {
     parts.push(element("p", { className, dir: "auto" }, shown(text)));
   }
   // A JavaScript object puts names like "2024" first, so the order comes from the data set.
-  const names = [...new Set([...columns, ...Object.keys(data)])].filter((name) => name !== textColumn);
-  if (names.length) parts.push(element("dl", { className: "cells" }, ...names.map((name) => cell(name, data[name]))));
+  if (textColumn === null && columns.length) parts.push(cells(columns, data));
+  // Folded away, because one of them may hold somebody's guess at the label.
+  const others = Object.keys(data).filter((name) => !columns.includes(name));
+  if (others.length) {
+    const open = byId("item").querySelector("details")?.open ?? false;
+    const summary = element("summary", {}, "Other columns");
+    parts.push(element("details", { open }, summary, cells(others, data)));
+  }
 
   byId("item").replaceChildren(...parts);
   byId("item").scrollTop = 0;
@@ -56,6 +63,10 @@ export function nameItem({ item }) {
   const words = Object.values(item.data).map(asText).join(", ");
   if (asText(item.external_id)) return `item ${asText(item.external_id)}`;
   return words ? `“${words.slice(0, 40)}${words.length > 40 ? "…" : ""}”` : "an image";
+}
+
+function cells(names, data) {
+  return element("dl", { className: "cells" }, ...names.map((name) => cell(name, data[name])));
 }
 
 function cell(name, value) {

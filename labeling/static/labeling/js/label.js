@@ -34,14 +34,12 @@ function undo() {
   if (queue.history.length) queue.undo();
 }
 
-function onOutboxChange({ entry, reply, refusal }) {
+function onOutboxChange(reply) {
+  if (reply) trouble = "";
   if (reply?.counts) drawCounts(reply.counts);
-  if (refusal) {
-    queue.reopen(entry.query);
-    inTurn(checkDataset);
-  }
-  if (entry) trouble = "";
-  if (entry && (refusal || !queue.current)) topUp();
+  const refused = queue.reopenRefused();
+  if (refused) inTurn(checkDataset);
+  if (refused || (reply && !queue.current)) topUp();
   draw();
 }
 
@@ -80,9 +78,10 @@ function topUp(options) {
 async function checkDataset() {
   const dataset = await api(`datasets/${setup.dataset}/`);
   drawCounts(dataset.counts);
+  const sorted = (names) => JSON.stringify(names.toSorted());
   // The page was drawn for the classes and columns of that moment.
   const firstItems = dataset.counts.items > 0 && !setup.items;
-  const changed = firstItems || JSON.stringify(dataset.classes) !== JSON.stringify(setup.classes);
+  const changed = firstItems || sorted(dataset.classes) !== sorted(setup.classes);
   if (changed && !outbox.waiting.length) location.reload();
   return dataset;
 }
@@ -120,8 +119,10 @@ function drawEmpty({ next_step, counts, budget, answers }) {
 function commandFor({ key, ctrlKey, metaKey, altKey, shiftKey, target }) {
   const typed = choices.filter?.value;
   // Some layouts need AltGr, which Windows reports as Ctrl with Alt.
-  if (metaKey || ctrlKey !== altKey) return key === "z" && !altKey && !shiftKey && !typed ? undo : null;
-  if (key === "Enter") return target.closest("a, button") ? null : () => choices.chooseHighlighted();
+  if (metaKey || ctrlKey !== altKey)
+    return key === "z" && !altKey && !shiftKey && !typed ? undo : null;
+  if (key === "Enter")
+    return target.closest("a, button, summary") ? null : () => choices.chooseHighlighted();
   if (!typed && key === "ArrowLeft") return undo;
   if (!typed && key === "ArrowRight") return () => byId("skip").click();
   if (!typed && key === "?") return () => byId("unclear").click();

@@ -3,7 +3,9 @@
 import { byId } from "./dom.js";
 
 // Each part as the server last sent it. The page's own copy changes as folds open.
-const sent = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
+const sent = new Map(
+  [...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]),
+);
 
 /** Fetch `url` and take over each live part that changed. Tell whether that worked. */
 export async function refresh(url, options) {

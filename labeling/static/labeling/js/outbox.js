@@ -14,7 +14,7 @@ export class Outbox {
   #sending = false;
   #retry;
 
-  /** `onChange` gets `{entry, reply}` or `{entry, refusal}` when one is settled, or else `{}`. */
+  /** `onChange` gets the server's reply, if an entry was just saved. */
   constructor(name, onChange) {
     this.#name = name;
     this.#onChange = onChange;
@@ -41,11 +41,11 @@ export class Outbox {
 
   dismissRefused() {
     this.#write(this.waiting);
-    this.#onChange({});
+    this.#onChange();
   }
 
   async send() {
-    this.#onChange({});
+    this.#onChange();
     if (this.#sending) return;
     this.#sending = true;
     clearTimeout(this.#retry);
@@ -53,13 +53,14 @@ export class Outbox {
     const drain = () => this.#drain();
     await (navigator.locks?.request(this.#name, drain) ?? drain());
     this.#sending = false;
-    if (this.waiting.length) this.#retry = setTimeout(() => this.send(), this.trouble ? RETRY_MS : 0);
+    if (this.waiting.length)
+      this.#retry = setTimeout(() => this.send(), this.trouble ? RETRY_MS : 0);
     else this.trouble = "";
-    this.#onChange({});
+    this.#onChange();
   }
 
   async #drain() {
-    for (let entry; (entry = this.waiting[0]); ) {
+    for (let entry; (entry = this.waiting[0]);) {
       let reply, refusal;
       try {
         reply = await api(`queries/${entry.query}/${entry.action}/`, entry.body);
@@ -73,7 +74,7 @@ export class Outbox {
       this.trouble = "";
       const others = this.#read().filter(({ id }) => id !== entry.id);
       this.#write(reply ? others : [...others, { ...entry, refusal }]);
-      this.#onChange({ entry, reply, refusal });
+      this.#onChange(reply);
     }
   }
 

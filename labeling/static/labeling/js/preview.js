@@ -11,7 +11,11 @@ byId("columns").addEventListener("change", async () => {
   latest?.abort();
   const { signal } = (latest = new AbortController());
   form.ariaBusy = "true";
-  const updated = await refresh(location.href, { method: "POST", body: new FormData(form), signal });
+  const updated = await refresh(location.href, {
+    method: "POST",
+    body: new FormData(form),
+    signal,
+  });
   if (signal.aborted) return;
   form.ariaBusy = "false";
   byId("stale").hidden = updated;

@@ -16,6 +16,7 @@ export class Queue {
   #outbox;
   // The server lists a query as unanswered until its answer has arrived there.
   #handled;
+  #reopened = new Set();
 
   constructor(dataset, outbox) {
     this.#dataset = dataset;
@@ -43,10 +44,16 @@ export class Queue {
     this.#outbox.add({ query: query.id, action: "undo", body: {}, what: `Undoing ${what}` });
   }
 
-  /** Let a query whose answer was refused be asked again. */
-  reopen(id) {
-    this.#handled.delete(id);
-    this.history = this.history.filter(({ query }) => query.id !== id);
+  /** Let queries whose answers were refused, to any tab, be asked again. Tell if there are any. */
+  reopenRefused() {
+    const fresh = this.#outbox.refused.filter(({ id }) => !this.#reopened.has(id));
+    for (const { id, query: refused } of fresh) {
+      this.#reopened.add(id);
+      if (this.#outbox.waiting.some(({ query }) => query === refused)) continue;
+      this.#handled.delete(refused);
+      this.history = this.history.filter(({ query }) => query.id !== refused);
+    }
+    return fresh.length > 0;
   }
 
   async topUp({ skipped = false } = {}) {
