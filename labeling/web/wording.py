@@ -2,7 +2,11 @@
 
 from sslcore.catalog import METHODS
 
-_LEARNERS = {"auto": "Automatic blend", "supervised": "Supervised only", "logistic": "Logistic regression"}
+_LEARNERS = {
+    "auto": "Automatic blend",
+    "supervised": "Supervised only",
+    "logistic": "Logistic regression",
+}
 _STRATEGIES = {
     "auto": "Automatic",
     "committee": "Query by committee",

@@ -3,7 +3,7 @@
 
 import { api } from "./api.js";
 
-const RETRY_MS = 2_000;
+const RETRY_MS = 1_000;
 
 export class Outbox {
   /** Why sending has stalled: "", "offline" or "signed-out". */

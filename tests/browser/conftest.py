@@ -1,0 +1,47 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from labeling.services import people
+from tests.programs import find_program
+from tests.web import scenes
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+expect.set_options(timeout=20_000)
+
+
+# Not for the whole session: Playwright keeps an event loop running, under which Django refuses
+# to query unless told otherwise, and other tests should keep that guard.
+@pytest.fixture(scope="package")
+def browser(django_db_setup):
+    program = find_program("chromium", "chromium-browser", "google-chrome")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture
+def owner(transactional_db):
+    return people.create_user(name="first", password=scenes.PASSWORD)
+
+
+@pytest.fixture
+def page(browser, live_server, owner, client):
+    """A tab signed in as `owner`. A script error or a breach of the policy fails the test."""
+    client.force_login(owner)
+    context = browser.new_context(base_url=live_server.url)
+    session = {"name": "sessionid", "value": client.session.session_key, "url": live_server.url}
+    context.add_cookies([session])
+    faults = []
+    context.on("weberror", lambda event: faults.append(event.error))
+    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    yield context.new_page()
+    context.close()
+    assert not faults

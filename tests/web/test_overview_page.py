@@ -1,0 +1,98 @@
+import pytest
+from django.urls import reverse
+
+from labeling.models import Audit
+from labeling.services import answers, queries
+from tests.web import scenes
+from tests.web.reading import words
+
+
+def overview(client, dataset):
+    return words(client.get(reverse("dataset", args=[dataset.pk])))
+
+
+def add_round(dataset, **fields):
+    versions = ["classes_version", "setup_version", "answers_version", "answer_count"]
+    dataset.rounds.create(seconds=1, **dict.fromkeys(versions, 0), **fields)
+
+
+def entry(name, accuracy, error=""):
+    plain = {"supervised": name == "logistic", "answers": 40, "weight": 0.5, "seconds": 0.1}
+    return plain | {"name": name, "accuracy": accuracy, "error": error}
+
+
+def test_a_fresh_data_set_says_what_to_do_first(client, tickets):
+    page = overview(client, tickets)
+    assert "There are no labels yet. Start labelling" in page
+    assert "0% of 6 items labelled" in page
+    assert "Retraining (queued)" in page
+
+
+def test_the_owner_sees_why_a_round_failed(client, tickets):
+    add_round(tickets, error="MemoryError: no room")
+    assert "MemoryError: no room" in overview(client, tickets)
+
+
+def test_the_latest_report_is_shown_beside_the_baseline(client, tickets):
+    spot = {"answers": 20, "accuracy": 0.9, "low": 0.7, "high": 0.97, "baseline_accuracy": 0.8}
+    board = [entry("self_training", None, "No room"), entry("logistic", 0.5), entry("poisson", 0.6)]
+    report = {
+        "labels": 60,
+        "method": "poisson",
+        "baseline": "logistic",
+        "leaderboard": board,
+        "spot_checks": spot,
+        "forecast": [{"answers": 60, "accepted": 0}, {"answers": 200, "accepted": 4}],
+        "answers_to_finish": 1400,
+        "suggested_target": 0.9,
+    }
+    add_round(tickets, report=report)
+    page = overview(client, tickets)
+    for fact in [
+        "90% likely 70% to 97%",
+        "Supervised baseline 80%",
+        "Poisson learning In use 60% 40 50% Logistic regression Baseline 50% 40 50% Self-training",
+        "Failed: No room",
+        "About 1,400 more answers",
+        "A target of 90% looks within reach",
+    ]:
+        assert fact in page
+
+
+def test_audit_now_is_refused_before_any_label_and_requested_after(client, owner, tickets):
+    address = reverse("audit-now", args=[tickets.pk])
+    assert "Answer some queries first" in words(client.post(address, follow=True))
+    (query,) = queries.lease_queries(user=owner, dataset=tickets, count=1)
+    answers.answer_query(user=owner, query_id=query.pk, label="billing")
+    assert "Requested" in words(client.post(address, follow=True))
+
+
+def test_a_running_audit_shows_its_progress_but_not_its_errors(client, tickets):
+    add_round(tickets)
+    evidence = {"rows": 5000, "draws": 90, "duel_draws": 10, "answers_needed": 70}
+    hidden = {"errors": 431, "errors_known": 431, "candidate_right": 431, "error_bound": 431}
+    tickets.audits.create(
+        round=tickets.rounds.get(), items_version=1, last_answer=0, evidence=evidence | hidden
+    )
+    page = client.get(reverse("dataset-live", args=[tickets.pk]))
+    assert "100 blind answers so far, and about 70 to go" in words(page)
+    assert "431" not in page.text
+
+
+@pytest.mark.long
+def test_a_certificate_is_shown_until_its_owner_agrees_to_a_new_class(client, owner, work):
+    dataset = scenes.certified(owner, work)
+    promise = f"at least 95% of these {dataset.accepted_count:,} accepted labels"
+    assert f"Certificate 1 Valid With 95% confidence, {promise}" in overview(client, dataset)
+    dataset.audits.update(state=Audit.State.RECHECKING)
+    assert "Certificate 1 Rechecking" in overview(client, dataset)
+
+    address = reverse("classes", args=[dataset.pk])
+    refused = words(client.post(address, {"names": "middle"}))
+    assert f"{dataset.accepted_count:,} accepted labels would be open again" in refused
+    assert promise in overview(client, dataset)
+    client.post(address, {"names": "middle", "consent": "on"})
+    page = overview(client, dataset)
+    assert "Certificate 1 Withdrawn" in page
+    assert "A class was added." in page
+    assert promise not in page
