@@ -1,39 +1,49 @@
-"""Diverse batches: each pick covers the most weight that earlier picks have left uncovered."""
+"""Diverse batches: each pick tells the most about what earlier picks have left unknown.
 
-import heapq
+Think of the class as a Gaussian process over the points. An answer lowers its variance at similar
+points by an amount that does not depend on the answer, so a whole batch can be planned at once.
+"""
 
 import numpy as np
+from scipy import linalg
 
-from sslcore.arrays import in_blocks
-from sslcore.learner.kernels import squared_distances
+from sslcore.learner.kernels import matern
+
+_GAMMA = 2.0
+_NOISE = 0.3
 
 
 def cover(
-    points: np.ndarray, weights: np.ndarray, taken: np.ndarray, count: int, gamma: float
+    points: np.ndarray, matter: np.ndarray, appeal: np.ndarray, taken: np.ndarray, count: int
 ) -> np.ndarray:
-    """The first `count` rows of `points` in greedy order.
+    """The first `count` rows of `points`, in greedy order. Their total variance should be about 1.
 
-    A point is covered by its similarity exp(-gamma distance^2) to the nearest pick or row of
-    `taken`. A pick's gain can only fall as others are made, so most need no second look.
+    A pick's gain is its `appeal` times the variance that it removes, summed over all points by
+    how much they `matter`. The rows of `taken` count as picked already.
     """
-    similar = squared_distances(points, points)
-    similar *= -gamma
-    np.exp(similar, out=similar)
-    covered = np.zeros(len(points), np.float32)
+    covariance = matern(points, points, _GAMMA)
     if len(taken):
-        gaps = in_blocks(lambda rows: squared_distances(rows, taken).min(axis=1), points, 512)
-        covered = np.exp(-gamma * gaps)
-    weights = weights.astype(np.float32)
-    gains = in_blocks(lambda rows: np.maximum(rows - covered, 0) @ weights, similar, 64)
-    heap = [(-gain, row) for row, gain in enumerate(gains.tolist())]
-    heapq.heapify(heap)
-    picks: list[int] = []
-    while heap and len(picks) < count:
-        _, row = heapq.heappop(heap)
-        entry = (-float(np.maximum(similar[row] - covered, 0) @ weights), row)
-        if heap and entry > heap[0]:
-            heapq.heappush(heap, entry)
-        else:
-            picks.append(row)
-            np.maximum(covered, similar[row], out=covered)
-    return np.array(picks, dtype=np.int64)
+        gram = matern(taken, taken, _GAMMA)
+        gram[np.diag_indices_from(gram)] += _NOISE
+        root = linalg.cholesky(gram, lower=True)
+        known = linalg.solve_triangular(root, matern(taken, points, _GAMMA), lower=True)
+        covariance -= known.T @ known
+    matter = (matter / matter.max()).astype(np.float32)
+    variance = covariance.diagonal() + _NOISE
+    reach = covariance**2 @ matter
+    # The covariance after some picks is `covariance - removed.T @ removed`, which is never formed.
+    removed = np.zeros((count, len(points)), np.float32)
+    picks = np.zeros(count, np.int64)
+    for step in range(count):
+        gains = appeal * np.maximum(reach, 1e-12) / variance
+        gains[picks[:step]] = -1
+        pick = picks[step] = gains.argmax()
+        earlier = removed[:step]
+        change = removed[step] = (covariance[pick] - earlier[:, pick] @ earlier) / variance[
+            pick
+        ] ** 0.5
+        weighted = matter * change
+        shared = covariance @ weighted - earlier @ weighted @ earlier
+        reach += change * (change * (change @ weighted) - 2 * shared)
+        variance -= change**2
+    return picks

@@ -5,14 +5,24 @@ import numpy as np
 from sslcore.active import scores
 from sslcore.active.coverage import cover
 from sslcore.active.names import STRATEGIES
+from sslcore.arrays import in_blocks
 from sslcore.features.projection import sample_rows
 from sslcore.learner import Model
 from sslcore.pool import Pool
 
 __all__ = ["STRATEGIES", "choose"]
 
-_CANDIDATES = 3000
-_TAKEN = 4000
+_CANDIDATES = 1500
+_PLANNED = 600  # Queries beyond these follow in the order sampled.
+_TAKEN = 2000
+# `auto` leans fully on uncertainty from this many answers a class.
+_ANSWERS_TO_SHARPEN = 10
+_SCORES = {
+    "auto": scores.margin,
+    "least_confident": scores.least_confident,
+    "margin": scores.margin,
+    "entropy": scores.entropy,
+}
 
 
 def choose(
@@ -35,25 +45,41 @@ def choose(
     free = available & (labels < 0)
     free[pending] = False
     items = np.flatnonzero(free)
-    count = min(count, len(items))
-    if strategy == "random" or count <= 0:
-        return rng.permutation(items)[: max(0, count)], ["coverage"] * count
+    count = max(0, min(count, len(items)))
+    if strategy == "random" or not count:
+        return rng.permutation(items)[:count], ["coverage"] * count
+
     answered = np.flatnonzero(labels >= 0)
-    if strategy == "coverage" or not model.scores:
-        worth, reason = np.ones(len(items)), "coverage"
-    elif strategy == "committee":
-        worth, reason = scores.vote_entropy(model.votes())[items] ** 4, "disagreement"
-    else:
-        score = getattr(scores, "margin" if strategy == "auto" else strategy)
-        power = min(4.0, len(answered) / (5 * model.proba.shape[1])) if strategy == "auto" else 8
-        worth, reason = score(model.proba)[items].clip(0) ** power, "uncertain"
-    worth = worth + 1e-9
-    priority = worth / (1 - rng.random(len(items)))
+    doubt, power, reason = _doubt(model, strategy, len(answered))
+    doubt = doubt[items].astype(float).clip(1e-4)
+    doubt /= doubt.max()
+    # Priority sampling: doubtful items are surely in, and each other one stands for its like.
+    priority = doubt**power / (1 - rng.random(len(items)))
     order = np.argsort(-priority)
     sample, rest = order[:_CANDIDATES], order[_CANDIDATES:]
-    weights = np.maximum(worth[sample], priority[rest[0]] if len(rest) else 0)
-    taken = np.r_[answered[sample_rows(len(answered), _TAKEN, rng)], pending]
+    matter = np.maximum(doubt[sample] ** power, priority[rest[0]] if len(rest) else 0)
+
+    taken = np.r_[answered[sample_rows(len(answered), _TAKEN, rng)], pending[-_TAKEN:]]
     points = pool.views.smooth
-    spread = 2 * float(points[sample_rows(len(pool), 2000, rng)].var(axis=0).sum()) or 1.0
-    picks = cover(points[items[sample]], weights, points[taken], count, 6 / spread)
-    return items[np.r_[sample[picks], rest][:count]], [reason] * count
+    spread = float(np.sqrt(points[sample_rows(len(pool), 2000, rng)].var(axis=0).sum())) or 1.0
+    picks = cover(
+        points[items[sample]] / spread,
+        matter,
+        doubt[sample] ** power,
+        points[taken] / spread,
+        min(count, _PLANNED),
+    )
+    return items[np.r_[sample[picks], np.delete(order, picks)][:count]], [reason] * count
+
+
+def _doubt(model: Model, strategy: str, answers: int) -> tuple[np.ndarray, float, str]:
+    """Each item's score, the power that weighs it against coverage, and the reason."""
+    if strategy == "coverage" or not (model.scores or model.names):
+        return np.ones(len(model.proba)), 0, "coverage"
+    if strategy == "committee":
+        return scores.vote_entropy(model.votes()), 4, "disagreement"
+    doubt = in_blocks(_SCORES[strategy], model.proba)
+    if strategy != "auto":
+        return doubt, 8, "uncertain"
+    power = 2 * min(1, answers / (_ANSWERS_TO_SHARPEN * model.proba.shape[1]))
+    return doubt, power, "uncertain" if power >= 0.5 else "coverage"

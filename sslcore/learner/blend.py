@@ -12,7 +12,7 @@ from scipy.special import log_softmax
 from sslcore.learner.record import BLEND, Evidence
 
 # How hard the weights are pulled toward the prior: in their shares, and in their sum.
-_PULL = 30.0
+_PULL = 15.0
 _PULL_OF_SUM = 4.0
 
 

@@ -6,6 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from sslcore.base import one_hot
+from sslcore.features.projection import sample_rows
 from sslcore.pool import Pool, Views
 
 # Rows -> log-odds of each class that has an answer, on roughly their true scale.
@@ -24,8 +26,31 @@ class Lesson:
     seed: int
     guess: np.ndarray | None = None  # For students: the other members' blend over the pool.
 
-    def rng(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
+    def sample(self, size: int, limit: int) -> np.ndarray:
+        return sample_rows(size, limit, np.random.default_rng(self.seed))
+
+    def at_most(self, limit: int) -> tuple[Views, np.ndarray]:
+        """About `limit` of the rows with their answers, every class among them."""
+        if len(self.rows) <= limit:
+            return self.rows, self.answers
+        firsts = np.unique(self.answers, return_index=True)[1]
+        chosen = np.union1d(self.sample(len(self.rows), limit), firsts)
+        return self.rows[chosen], self.answers[chosen]
+
+    def with_guesses(self, limit: int, power: float) -> tuple[Views, np.ndarray, np.ndarray]:
+        """Up to `limit` rows of each sort, their class probabilities, and which are answered.
+
+        An open item's probabilities are the guess, sharpened by `power`.
+        """
+        assert self.guess is not None
+        items = np.flatnonzero(self.labels < 0)
+        items = items[self.sample(len(items), limit)]
+        guess = self.guess[items] ** power
+        rows, answers = self.at_most(limit)
+        proba = np.vstack(
+            [guess / guess.sum(axis=1, keepdims=True), one_hot(answers, self.classes)]
+        )
+        return self.pool.views[items] + rows, proba, np.arange(len(proba)) >= len(items)
 
 
 def log_odds(proba: np.ndarray, doubt: float = 0.02) -> np.ndarray:

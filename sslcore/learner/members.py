@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
 
 from sslcore import catalog
-from sslcore.learner.kernels import Kernel, tuned_ridge
+from sslcore.learner import baselines, students
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
-from sslcore.pool import Pool, Views
+from sslcore.pool import Views
 
 
 @dataclass(frozen=True)
@@ -20,19 +18,31 @@ class Member:
     fit: Callable[[Lesson], Scorer]
     prior: float = 1.0
     supervised: bool = False
-    student: bool = False  # Fitted last, to the others' blend.
+    student: bool = False  # Fitted last, with the others' blend as a guess.
 
 
-def portfolio(pool: Pool) -> list[Member]:
+def portfolio(lesson: Lesson) -> list[Member]:
+    """Members whose cost grows with the number of classes sit out when there are many."""
+    kind, classes = lesson.pool.kind, lesson.classes
     members = [
-        Member("kernel_ridge", partial(_ridge, "dense"), supervised=True),
-        Member("logistic", _logistic, supervised=True),
-        Member("smoothed_ridge", partial(_ridge, "smooth")),
-        from_catalog("label_spreading"),
+        Member("kernel_ridge", baselines.kernel_ridge, supervised=True),
+        Member("logistic", baselines.logistic, 0.5, supervised=True),
+        Member("smoothed_ridge", partial(baselines.kernel_ridge, view="smooth")),
+        from_catalog("label_spreading", 0.7),
         from_catalog("poisson"),
+        Member("self_taught_ridge", students.self_taught, student=True),
     ]
-    if pool.kind == "table":
-        members.append(Member("forest", _forest, supervised=True))
+    if kind != "text":
+        members.append(Member("learned_metric", baselines.learned_metric, supervised=True))
+    if kind != "text" and classes <= 30:
+        narrow = partial(students.mixture, width=classes, steps=5)
+        wide = partial(students.mixture, width=max(16, classes + 8), steps=3)
+        members.append(Member("narrow_mixture", narrow, 0.5, student=True))
+        members.append(Member("wide_mixture", wide, student=True))
+    if kind == "table":
+        members.append(Member("forest", baselines.forest, 1.5, supervised=True))
+    if kind == "table" and classes <= 6 and len(lesson.rows) >= 40:
+        members.append(Member("boosting", baselines.boosting, 1.5, supervised=True))
     return members
 
 
@@ -48,29 +58,12 @@ def _catalog_method(name: str, lesson: Lesson) -> Scorer:
     estimator.fit(pool.views.dense, lesson.labels, **({"graph": pool.graph} if on_graph else {}))
 
     def score(views: Views) -> np.ndarray:
+        # A class that only synthetic rows have is unknown to the estimator.
         proba = np.zeros((len(views), lesson.classes), np.float32)
-        proba[:, estimator.classes_] = (
-            views.links @ estimator.label_distributions_
-            if on_graph
-            else estimator.predict_proba(views.dense)
-        )
+        if on_graph:
+            proba[:, estimator.classes_] = views.links @ estimator.label_distributions_
+        else:
+            proba[:, estimator.classes_] = estimator.predict_proba(views.dense)
         return log_odds(proba)
 
     return score
-
-
-def _ridge(view: str, lesson: Lesson) -> Scorer:
-    words = 0.0 if lesson.rows.words is None else 0.5
-    return tuned_ridge(lesson, [Kernel(view, gamma, words) for gamma in (0.3, 1.0, 2.5)])
-
-
-def _logistic(lesson: Lesson) -> Scorer:
-    model = LogisticRegression(C=30, tol=1e-3).fit(lesson.rows.dense, lesson.answers)
-    return lambda views: log_odds(model.predict_proba(views.dense), 1e-4)
-
-
-def _forest(lesson: Lesson) -> Scorer:
-    model = ExtraTreesClassifier(60, random_state=lesson.seed).fit(
-        lesson.rows.dense, lesson.answers
-    )
-    return lambda views: 1.5 * log_odds(model.predict_proba(views.dense))

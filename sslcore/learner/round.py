@@ -82,12 +82,15 @@ def learn(
     evidence = record.evidence(labels)
 
     names = None
-    members = [member for member in portfolio(pool) if member.supervised or method == BLEND]
+    members = [member for member in portfolio(lesson) if member.supervised or method == BLEND]
     if method not in (BLEND, SUPERVISED):
         members.append(from_catalog(method))
     if method == BLEND and class_vectors is not None and pool.embedded:
-        names = by_name = fit_names(pool, labels, class_vectors)
-        members.append(Member(NAMES, lambda _: lambda views: by_name(views)[:, seen]))
+        names = by_name = fit_names(pool, labels, class_vectors, seed)
+        prior = 1 + 12 * classes / (
+            len(answers) + classes
+        )  # High until classes have a few answers.
+        members.append(Member(NAMES, lambda _: lambda views: by_name(views)[:, seen], prior))
 
     fits = _Fits()
     if lesson.classes > 1:
@@ -105,10 +108,10 @@ def learn(
         weights = fit_weights(evidence, {method: 1})
 
     uniform, by_names = (expected(source, pool.views, classes) for source in (None, names))
-    blend = Blend(weights, seen, _doubt(by_names, len(answers)))
+    blend = Blend(weights, seen, _doubt(by_names, labels))
     return Model(
         proba=blend(fits.scores, by_names),
-        baseline_proba=Blend(alone, seen, _doubt(uniform, len(answers)))(fits.scores, uniform),
+        baseline_proba=Blend(alone, seen, _doubt(uniform, labels))(fits.scores, uniform),
         baseline=baseline or members[0].name,
         leaderboard=_leaderboard(fits, weights, evidence, method),
         labels=labels,
@@ -119,9 +122,9 @@ def learn(
     )
 
 
-def _doubt(proba: np.ndarray, answers: int) -> np.ndarray:
-    """A class is less plausible the more often it should have come up by now."""
-    return 1 / (1 + (answers * proba.mean(axis=0) / 2) ** 2)
+def _doubt(proba: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A class is less plausible the more often it should have been the answer by now."""
+    return 1 / (1 + (proba[labels >= 0].sum(axis=0) / 2) ** 2)
 
 
 def _leaderboard(

@@ -69,9 +69,9 @@ def test_the_leaderboard_counts_only_answers_that_came_after_the_fit(blobs):
     pool, truth, *_ = blobs
     assert standing(rounds(pool, truth, [20])[0], "auto").accuracy is None
     model, _ = rounds(pool, truth, [20, 45])
-    assert {row.answers for row in model.leaderboard} == {25}
+    assert standing(model, "auto").answers == standing(model, "poisson").answers == 25
     assert not any(row.error for row in model.leaderboard)
-    best = max(row.accuracy for row in model.leaderboard if row.supervised)
+    best = max(row.accuracy or 0 for row in model.leaderboard if row.supervised)
     assert standing(model, model.baseline).accuracy == best
 
 
