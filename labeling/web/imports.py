@@ -41,7 +41,7 @@ def confirm_new(request: HttpRequest, import_id: int) -> HttpResponse:
         with refusals_in(form):
             return redirect("dataset", _create(user_of(request), staged, form, preview).pk)
     context = _describe(preview) | {"form": form, "staged": staged, "fault": fault}
-    return show(request, "imports/new.html", **context)
+    return show(request, "imports/new.html", None, **context)
 
 
 @dataset_page(Role.OWNER)

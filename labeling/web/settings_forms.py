@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from labeling.models import Dataset, LabelClass, Member
 from labeling.services.datasets import SETTINGS
@@ -49,9 +50,9 @@ class GeneralForm(forms.Form):
         "never exported or audited. For texts and images, the nearest real item is asked.",
     )
 
-    def __init__(self, *arguments: Any, dataset: Dataset) -> None:
+    def __init__(self, data: QueryDict | None, *, dataset: Dataset) -> None:
         initial = {name: getattr(dataset, name) for name in ("name", *SETTINGS)}
-        super().__init__(*arguments, initial=initial | {"target": _percent(dataset.target)})
+        super().__init__(data, initial=initial | {"target": _percent(dataset.target)})
 
     def clean_target(self) -> float:
         return round(self.cleaned_data["target"] / 100, 10)

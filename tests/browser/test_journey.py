@@ -61,6 +61,7 @@ def test_a_certificate_appears_by_itself_and_its_open_evidence_stays_open(page, 
     expect(page.locator("summary")).to_be_focused()
 
 
+@pytest.mark.long
 def test_no_page_is_wider_than_a_phone(page, owner):
     dataset = scenes.with_texts(owner, ["x" * 500], ["y" * 150, "other"])
     Dataset.objects.update(name="z" * 150)

@@ -51,6 +51,13 @@ def test_many_classes_are_found_by_typing(page, owner):
         page.keyboard.type(typed)
         expected[press(page, "Enter")] = label
     on_screen(page)
+    page.keyboard.type("lost")
+    tops = [
+        page.get_by_title(name, exact=True).bounding_box()["y"] for name in ("lost", "card_lost")
+    ]
+    assert tops == sorted(tops)
+    page.keyboard.press("Escape")
+    expect(page.locator("#classes button:visible")).to_have_count(150)
     page.keyboard.type("nothing like it\n")
     expect(page.get_by_text("No class matches.")).to_be_visible()
     assert saved(page, dataset) == expected

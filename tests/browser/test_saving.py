@@ -47,6 +47,7 @@ def test_an_answer_whose_reply_was_lost_is_stored_once(page, tickets):
     assert tickets.answers.count() == 1
 
 
+@pytest.mark.long
 def test_the_overview_sends_what_the_labelling_screen_left_behind(page, tickets):
     page.route(ANSWERS, lambda route: route.abort())
     press(page, "1")

@@ -60,17 +60,20 @@ export class Choices {
 
   #narrow() {
     const typed = wordsOf(this.filter.value);
-    const fits = this.#all.map((choice) => fit(choice.words, typed));
-    this.#all.forEach(({ button }, at) => (button.hidden = !fits[at]));
+    for (const choice of this.#all) {
+      choice.fit = typed.length ? fit(choice.words, typed) : 1;
+      choice.button.hidden = !choice.fit;
+      choice.button.style.order = -choice.fit;
+    }
+    const matches = this.#all.filter(({ fit }) => fit).sort((a, b) => b.fit - a.fit);
     const likeliest = this.#suggestions
       .slice(0, this.filter.value ? 0 : LIKELIEST)
       .flatMap(({ label }) => this.#all.filter(({ name }) => name === label))
       .map((listed) => this.#likely(listed));
     byId("likeliest").replaceChildren(...likeliest.map(({ button }) => button));
-    this.#offered = [...likeliest, ...this.#all.filter((_, at) => fits[at])];
+    this.#offered = [...likeliest, ...matches];
     byId("no-match").hidden = this.#offered.length > 0;
-    const best = this.#all[fits.indexOf(Math.max(...fits, 1))];
-    this.#highlight(typed.length ? best : likeliest[0]);
+    this.#highlight(typed.length ? matches[0] : likeliest[0]);
   }
 
   #likely(listed) {
