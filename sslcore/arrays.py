@@ -33,7 +33,12 @@ def normalize_rows(scores: np.ndarray) -> np.ndarray:
 
 def in_blocks(function: Callable[[Matrix], np.ndarray], X: Matrix, rows: int = 4096) -> np.ndarray:
     """Apply a row-wise function a block at a time, so that its temporaries stay small."""
-    return np.concatenate([function(X[i : i + rows]) for i in range(0, X.shape[0], rows)])
+    first = function(X[:rows])
+    result = np.empty((X.shape[0], *first.shape[1:]), dtype=first.dtype)
+    result[:rows] = first
+    for start in range(rows, X.shape[0], rows):
+        result[start : start + rows] = function(X[start : start + rows])
+    return result
 
 
 def group_sums(groups: np.ndarray, values: np.ndarray, n_groups: int | None = None) -> np.ndarray:

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from sslcore.arrays import Matrix, is_mostly_zeros, normalize_rows, to_dense
@@ -29,10 +28,13 @@ def encode_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     given = labels[labelled]
     if given.size == 0:
         raise ValueError("No row has a label yet. Label rows of at least two classes.")
-    if given.dtype == object and isinstance(given[0], Number):
-        given = np.array(given.tolist())
-    if given.dtype != object:
-        check_classification_targets(np.unique(given))
+    if given.dtype == object:
+        numeric = [isinstance(label, Number) for label in given]
+        if any(numeric) != all(numeric):
+            raise ValueError("The labels mix numbers and strings.")
+        given = np.array(given.tolist()) if all(numeric) else given
+    if given.dtype.kind == "f" and not (np.isfinite(given) & (given == given.round())).all():
+        raise ValueError("Unknown label type: continuous. Classes are strings or whole numbers.")
     classes, numbers = np.unique(given, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"The labels hold one class only ({classes[0]}). At least two are needed.")

@@ -14,7 +14,7 @@ def kmeans_centres(X: Matrix, count: int, rng: np.random.Generator, steps: int =
     scikit-learn's centres are always dense, which for 1,000 centres of word counts is gigabytes.
     """
     X = X[rng.permutation(X.shape[0])[:MAX_ROWS]]
-    centres, members = X[:count], np.empty(0)
+    centres, members = X[:count], np.empty(0, dtype=np.intp)
     for _ in range(steps):
         previous, members = members, np.unique(assign(centres, X), return_inverse=True)[1]
         if np.array_equal(previous, members):

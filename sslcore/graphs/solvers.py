@@ -37,7 +37,7 @@ def _iterate(A: sparse.csr_matrix, residual: np.ndarray, tol: float, max_iter: i
     goal, reached = tol**2 * energy, 0
     for _ in range(max_iter):
         if energy <= goal:
-            reached, before = np.count_nonzero(np.einsum("ij,ij->i", solution, solution)), reached
+            before, reached = reached, int(np.sum(np.einsum("ij,ij->i", solution, solution) > 0))
             if reached in (before, len(solution)):
                 break
         image = A @ direction

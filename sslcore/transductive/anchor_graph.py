@@ -15,7 +15,7 @@ from scipy import sparse
 from sslcore.arrays import Matrix
 from sslcore.base import SemiSupervisedClassifier, class_shares, one_hot
 from sslcore.centres import kmeans_centres
-from sslcore.graphs import conjugate_gradient, knn_weights, laplacian, transition_matrix
+from sslcore.graphs import conjugate_gradient, knn_weights, transition_matrix
 
 
 class AnchorGraph(SemiSupervisedClassifier):
@@ -40,7 +40,7 @@ class AnchorGraph(SemiSupervisedClassifier):
         Z = self._weigh(X)
         shared = (Z.T @ Z).tocsr()
         # Z' L Z for the row graph Z diag(1 / column sums) Z', which is never formed.
-        reduced = laplacian(shared @ transition_matrix(shared))
+        reduced = shared - shared @ transition_matrix(shared)
         labelled = Z[y >= 0]
         A = labelled.T @ labelled + self.smoothness * reduced
         scores = conjugate_gradient(A, labelled.T @ one_hot(y[y >= 0]), tol=1e-4)

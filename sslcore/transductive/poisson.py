@@ -98,7 +98,8 @@ class PoissonLearning(GraphClassifier):
     def _solve(self, W: sparse.csr_matrix, y: np.ndarray, strength: float) -> np.ndarray:
         B = poisson_sources(y, len(self.classes_))
         degree = degrees(W)
-        diagonal = np.float32(strength) * {"degree": degree, "l2": 1, "l1": 0}[self.penalty]
+        quadratic = {"degree": degree, "l2": np.ones_like(degree), "l1": np.zeros_like(degree)}
+        diagonal = strength * quadratic[self.penalty]
         offset = np.zeros_like(B[:1])
         if strength == 0 or self.penalty == "l1":
             # Without a quadratic penalty, a component whose sources do not cancel has no
@@ -106,12 +107,12 @@ class PoissonLearning(GraphClassifier):
             surplus = component_sums(W, B) / component_sums(W, degree)[:, None]
             B -= surplus * degree[:, None]
             offset = surplus / DEFAULT_STRENGTH
-        A = (laplacian(W) + sparse.diags(np.broadcast_to(diagonal, len(y)))).astype(np.float32)
+        A = laplacian(W) + sparse.diags(diagonal)
         if self.solver == "conjugate_gradient":
             return offset + conjugate_gradient(A, B, max_iter=self.max_iter)
 
         # In these units A's eigenvalues lie between 0 and 2.
-        scale = (degree + diagonal).astype(np.float32)[:, None] ** -0.5
+        scale = (degree + diagonal)[:, None] ** -0.5
         A, B = scale_edges(A, scale[:, 0]), scale * B
         if self.solver == "spectral":
             _, basis = smoothest_eigenvectors(W, self.n_components, seed=self.random_state)

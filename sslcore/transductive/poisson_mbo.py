@@ -73,7 +73,7 @@ def _fit_shares(scores: np.ndarray, shares: np.ndarray, rows: np.ndarray) -> np.
         lack = shares * len(counted) - wins
         if (np.abs(lack) <= np.maximum(0.005 * shares * len(counted), 1)).all():
             break
-        rates *= np.where(lack * previous < 0, 0.5, 1.1)
+        rates = np.minimum(rates * np.where(lack * previous < 0, 0.5, 1.1), 0.5)
         weights *= np.exp(rates * np.clip(2 * lack / (shares * len(counted)), -1, 1))
         previous = lack
     return scores * weights

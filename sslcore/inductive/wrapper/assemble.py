@@ -45,7 +45,7 @@ class Assemble(Wrapper):
 
     def _train(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> None:
         known, n_classes = y >= 0, len(self.classes_)
-        rest = (1 - self.labelled_weight) / max(np.sum(~known), 1)
+        rest = (1 - self.labelled_weight) / (np.sum(~known) or 1)
         costs = np.where(known, self.labelled_weight / known.sum(), rest)
         labels = np.where(known, y, y[known][assign(X[known], X)])
         self.vote_, tally = WeightedVote(n_classes), np.zeros((len(y), n_classes))

@@ -6,7 +6,8 @@ Gaussian mixtures fitted by EM, with each row weighted by its cost.
 
 Assumes that classes are unions of Gaussian clusters with sparse regions between them.
 Departure: margins are generalised to many classes (for two they are the paper's y g and g^2),
-and the mixtures work on the leading principal components.
+and grow with the learners' total weight as in AdaBoost. The mixtures work on the leading
+principal components.
 """
 
 from typing import Any
@@ -18,11 +19,11 @@ from sslcore.inductive.base import InductiveClassifier
 from sslcore.inductive.intrinsic.generative.mixture import Mixture, fit_mixture
 from sslcore.inductive.transforms import PrincipalComponents
 
-STEEPNESS = 2
+MAX_STEP = 0.5
 
 
 class SSMBoost(InductiveClassifier):
-    """`costs_` holds the mean cost after each learner."""
+    """`costs_` holds the cost at the start and after each learner."""
 
     def __init__(
         self, *, max_iter: int = 10, max_unlabelled: int = 3000, random_state: int | None = 0
@@ -34,32 +35,29 @@ class SSMBoost(InductiveClassifier):
         return PrincipalComponents(random_state=self.random_state)
 
     def _train(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
-        balance = np.where(y >= 0, 1 / np.sum(y >= 0), 1 / max(np.sum(y < 0), 1)) / 2
-        self.mixtures_: list[Mixture] = []
-        self.shares_, self.costs_ = np.empty(0), []
-        ensemble = np.full((len(y), len(self.classes_)), 1 / len(self.classes_))
+        balance = np.where(y >= 0, 1 / np.sum(y >= 0), 1 / (np.sum(y < 0) or 1)) / 2
+        self.members_: list[tuple[float, Mixture]] = []
+        self.costs_ = [balance.sum()]
+        votes = np.full((len(y), len(self.classes_)), 1e-9)
 
-        def costs(probabilities: np.ndarray) -> np.ndarray:
-            return balance * np.exp(-STEEPNESS * margins(probabilities, y))
+        def costs(votes: np.ndarray) -> np.ndarray:
+            return balance * np.exp(-votes[0].sum() * margins(votes / votes[0].sum(), y))
 
-        def cost_after(share: float, old: np.ndarray, new: np.ndarray) -> float:
-            return costs(old + share * (new - old)).sum()
+        def cost_after(step: float, new: np.ndarray) -> float:
+            return costs(votes + step * new).sum()
 
         for _ in range(self.max_iter):
-            weights = costs(ensemble)
+            weights = costs(votes)
             mixture = fit_mixture(X, y, weights / weights.mean(), 2, "full", rng, max_iter=8)
-            new, share = mixture.predict_proba(X), 1.0
-            if self.mixtures_:
-                share = minimize_scalar(cost_after, bounds=(0, 1), args=(ensemble, new)).x
-                if cost_after(share, ensemble, new) >= self.costs_[-1]:
-                    continue
-            ensemble += share * (new - ensemble)
-            self.mixtures_.append(mixture)
-            self.shares_ = np.append(self.shares_ * (1 - share), share)
-            self.costs_.append(costs(ensemble).sum())
+            new = mixture.predict_proba(X)
+            search = minimize_scalar(cost_after, bounds=(0, MAX_STEP), args=(new,))
+            if search.fun < self.costs_[-1] or not self.members_:
+                votes += search.x * new
+                self.members_.append((search.x, mixture))
+                self.costs_.append(search.fun)
 
     def _score(self, X: np.ndarray) -> np.ndarray:
-        return np.tensordot(self.shares_, [m.predict_proba(X) for m in self.mixtures_], axes=1)
+        return np.sum([step * mixture.predict_proba(X) for step, mixture in self.members_], axis=0)
 
 
 def margins(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ and Belkin 2005). This class makes those features, and a method supplies the los
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.linalg import matrix_power
+from sklearn.utils import gen_batches
 
 from sslcore.arrays import Matrix
 from sslcore.graphs import degrees, laplacian
@@ -14,13 +16,14 @@ from sslcore.inductive.linear import choose
 from sslcore.inductive.transforms import KernelFeatures
 from sslcore.transductive.base import GraphClassifier
 
-SMOOTHNESSES = (100.0, 1.0, 10.0, 1000.0, 10_000.0)
+SMOOTHNESSES = (10_000.0, 1000.0, 100.0, 10.0, 1.0)
 
 
 class ManifoldRegularizer(GraphClassifier):
-    """The penalty is |f|^2 + `smoothness` x f' L^`power` f, with L scaled to a mean degree of 1.
+    """The penalty is |f|^2 + `smoothness` x f' L^`power` f.
 
-    By default leave-one-out error on the labels chooses `smoothness_`.
+    The second term is scaled to equal the first on average, whatever the graph. By default
+    leave-one-out error on the labels chooses `smoothness_`.
     """
 
     def __init__(
@@ -44,16 +47,13 @@ class ManifoldRegularizer(GraphClassifier):
         F = self.kernel_.fit_transform(self.X_, y)
         centre = F.mean(axis=0)
         F -= centre
-        L, rough = laplacian(W) / degrees(W).mean(), F
-        for _ in range(self.power // 2):
-            rough = L @ rough
-        roughness, axes = linalg.eigh(
-            rough.T @ (L @ rough if self.power % 2 else rough), driver="evd"
-        )
-        labelled, spread = F[y >= 0] @ axes, np.mean((F[:: 1 + len(y) // 2000] @ axes) ** 2, axis=0)
+        roughness, axes = linalg.eigh(_roughness(W, F, self.power), driver="evd")
+        roughness = np.maximum(roughness, 0) / (roughness.mean() or 1)
+        labelled = F[y >= 0] @ axes
+        spread = np.mean((F[:: 1 + len(y) // 2000] @ axes) ** 2, axis=0)
 
         def shrinkage(smoothness: float) -> np.ndarray:
-            factors = 1 / (1 + smoothness * np.maximum(roughness, 0))
+            factors = 1 / (1 + smoothness * roughness)
             return np.sqrt(factors / (spread @ factors or 1))  # Rows keep a mean length of 1.
 
         options = SMOOTHNESSES if self.smoothness is None else [self.smoothness]
@@ -73,3 +73,13 @@ class ManifoldRegularizer(GraphClassifier):
 
     def _link(self, scores: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+
+def _roughness(W: sparse.csr_matrix, F: np.ndarray, power: int) -> np.ndarray:
+    """F' L^power F, summed over blocks of rows so that no second copy of F is held."""
+    L = laplacian(W) * (1 / degrees(W).mean())
+    half, total = matrix_power(L, power // 2).tocsr(), np.zeros((F.shape[1],) * 2, F.dtype)
+    for rows in gen_batches(len(F), 4096):
+        left = half[rows] @ F
+        total += left.T @ (half[rows] @ L @ F if power % 2 else left)
+    return total

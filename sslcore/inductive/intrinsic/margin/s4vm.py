@@ -4,8 +4,9 @@ Several low-density separators may fit the labels, and an S3VM stakes everything
 finds many, and leaves the supervised SVM only where that pays whichever of them is the truth.
 
 Assumes that one of the separators is right.
-Departure: separators are S3VMs from perturbed starts, not from sampled labellings. The max-min
-problem is solved through its dual, a weight for each separator, which also covers new rows.
+Departure: the separators are the better of several S3VMs from perturbed starts, not from
+sampled labellings. The max-min problem is solved through its dual, a weight for each separator,
+which also covers new rows.
 """
 
 import numpy as np
@@ -13,19 +14,24 @@ import numpy as np
 from sslcore.inductive.intrinsic.margin.s3vm import S3VM, margin_probabilities
 from sslcore.inductive.linear import fit_linear
 
-N_SEPARATORS = 8
+N_STARTS = 8
+SLACK = 1.5  # A separator whose objective is more times the best one's is not low-density.
 RISK = 3  # A right label made wrong costs as much as this many wrong ones made right.
 
 
 class S4VM(S3VM):
     def _train(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
         self.weights_ = self._supervised(X, y)
-        self.separators_ = [self._anneal(X, y, self.weights_)]
-        for _ in range(N_SEPARATORS - 1):
+        found, loss = [self._anneal(X, y, self.weights_)], self._loss(y, 1)
+        for _ in range(N_STARTS - 1):
             # A mix of rows points along the directions in which the rows are spread out.
             push = X.T @ rng.standard_normal((len(y), len(self.classes_)), dtype=np.float32)
             start = self.weights_ + push * (0.5 / (np.std(X @ push) or 1))
-            self.separators_.append(fit_linear(X, self._loss(y, 1), start, steps=40))
+            found.append(fit_linear(X, loss, start, steps=40))
+        costs = np.array(
+            [loss(X @ weights)[0] + np.vdot(weights, weights) / 2 for weights in found]
+        )
+        self.separators_ = np.array(found)[costs <= SLACK * costs.min()]
         supervised, *separators = (scores.argmax(axis=1) for scores in self._all_scores(X[y < 0]))
         self.trust_ = safest_trust(supervised, np.array(separators), len(self.classes_))
 
