@@ -21,7 +21,7 @@ MIN_STEP = 10
 GROWTH = 0.2
 # After k failed audits, the labels must grow by k times this share before the next one.
 REST = 0.05
-WATCHED_DRAWS = 1_200
+WATCHED_DRAWS = 1_000
 SYNTHETIC_SHARE = 0.2
 
 
@@ -90,21 +90,21 @@ def run_round(
     queries: list[Ask] = []
     made_up: list[tuple[str, ...]] = []
     if ruling.frozen:
-        watched = _gate_items(ruling.frozen)
+        reasons = _gate_queries(ruling.frozen)
     else:
         count = max(_step(progress, ruling), queue or 0)
         queries = next_queries(
             pool, model, keeper.proba, progress, goal, count, missing, ruling.hunt, rng
         )
-        watched = np.array([query.item for query in queries], np.int64)
+        reasons = {query.item: query.reason for query in queries}
         if goal.synthesis and pool.kind == "table" and progress.seen.sum() > 1:
             made_up = synthesise(pool, model, contents, labels, int(SYNTHETIC_SHARE * count), rng)
 
-    spot_checks = np.isin(watched, [ask.item for ask in queries if ask.reason == "spot_check"])
+    watched = np.fromiter(reasons, np.int64)
     probas = model.proba, model.baseline_proba
     remembered = Memory(
         record=memory.record.watching(model, watched),
-        track=memory.track.watching(watched, spot_checks, probas, labels, progress.leased),
+        track=memory.track.watching(watched, [*reasons.values()], probas, labels, progress.leased),
         first_answers=first_answers,
         attempts=progress.attempts,
         rest_until=rest_until,
@@ -120,11 +120,12 @@ def _step(progress: Progress, ruling: Ruling) -> int:
     return max(MIN_STEP, int(step))
 
 
-def _gate_items(frozen: Frozen) -> Ints:
-    """Those that the gate is likely to ask about."""
-    doubtful = np.argsort(-frozen.error)[: WATCHED_DRAWS // 4]
-    positions = np.r_[frozen.duel_order, frozen.audit_order[:WATCHED_DRAWS], doubtful]
-    return frozen.items[np.unique(positions)]
+def _gate_queries(frozen: Frozen) -> dict[int, str]:
+    """The items that the gate is likely to ask about, each with its reason."""
+    doubtful = np.argsort(-frozen.error)[: WATCHED_DRAWS // 2]
+    picked = frozen.items[np.r_[frozen.duel_order, doubtful]].tolist()
+    drawn = frozen.items[frozen.audit_order[:WATCHED_DRAWS]].tolist()
+    return dict.fromkeys(drawn, "audit") | dict.fromkeys(picked, "uncertain")
 
 
 def _report(

@@ -98,9 +98,9 @@ class Simulation:
         self.audits.append((frozen, result))
         self.attempts += 1
         if result.stage == "passed":
-            keep = result.covered & (self.labels[frozen.items] < 0)
-            self.accepted[frozen.items[keep]] = result.labels[keep]
-            self.confidence[frozen.items[keep]] = result.confidence[keep]
+            keep = result.batch.covered & (self.labels[frozen.items] < 0)
+            self.accepted[frozen.items[keep]] = result.batch.labels[keep]
+            self.confidence[frozen.items[keep]] = 1 - result.batch.error[keep]
             self.attempts = 0
 
 

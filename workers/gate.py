@@ -63,8 +63,9 @@ def _review(dataset: Dataset, audit: Audit) -> list[tuple[int, str]]:
 
 
 def _labels(frozen: Frozen, result: Review) -> Iterator[tuple[Any, ...]]:
-    columns = result.labels, result.confidence.astype(float).round(3), frozen.items
-    return zip(*(column[result.covered].tolist() for column in columns), strict=True)
+    batch = result.batch
+    columns = batch.labels, (1 - batch.error.astype(float)).round(3), frozen.items
+    return zip(*(column[batch.covered].tolist() for column in columns), strict=True)
 
 
 def _evidence(dataset: Dataset, audit: Audit) -> Evidence:

@@ -5,6 +5,9 @@ has e errors, and m a mixture of L over error counts that was fixed before the f
 true count, m / L is a non-negative supermartingale that starts at 1, so by Ville's inequality it
 ever reaches 1 / risk with probability at most `risk` (Waudby-Smith and Ramdas 2020, "Confidence
 sequences for sampling without replacement"). The bound is the largest count never ruled out.
+
+A bound from earlier draws is raised by each error drawn since. Validity does not need that, but
+without it, finding those errors would count in the batch's favour.
 """
 
 from bisect import bisect_left
@@ -39,7 +42,8 @@ def error_bound(
     likeliest = errors * (rows + 1) // (errors + right)
 
     def ruled_out(count: int) -> bool:
-        return bool(np.any((count > likeliest) & (log_likelihood(count) <= limit)))
+        then = np.maximum(count - (errors[-1] - errors), 0)
+        return bool(np.any((then > likeliest) & (log_likelihood(then) <= limit)))
 
     return bisect_left(range(rows + 1), True, key=ruled_out) - 1
 

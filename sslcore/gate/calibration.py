@@ -1,11 +1,13 @@
 """How likely a prediction of some confidence is to differ from what people would answer.
 
 The curve is `floor + (1 - floor) * sigmoid(shift + slope * logit(1 - confidence))`. The floor is
-what no model removes: slips and ambiguous items. The posterior over the three numbers is kept on
-a grid, so that the plan also knows how unsure a batch's error rate is.
+what no model removes: slips and ambiguous items. Items that a strategy picked are harder than
+random ones of the same confidence, by an unknown further shift. The posterior over the four numbers
+is kept on a grid, so that the plan also knows how unsure a batch's error rate is.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +15,11 @@ from scipy.special import expit, logit, softmax
 
 Floats = NDArray[np.float64]
 
-LEVELS = np.linspace(-10, 3, 66)
+LEVELS = np.linspace(-10, 3, 53)
 """Values of `logit(1 - confidence)` at which the curves are kept."""
 
-_SHIFT, _SLOPE, _FLOOR = (
-    axis.reshape(-1, 1)
-    for axis in np.meshgrid(
-        np.linspace(-3, 3, 25), np.geomspace(0.4, 2.5, 13), np.geomspace(1e-4, 0.3, 22)
-    )
-)
-_CURVES = _FLOOR + (1 - _FLOOR) * expit(_SHIFT + _SLOPE * LEVELS) * 0.999
-_LOG_PRIOR = (-0.5 * _SHIFT**2 - 0.5 * (np.log(_SLOPE) / 0.35) ** 2).ravel()
+TYPICAL_FLOOR = 0.005
+TYPICAL_SLOPE = 1.1
 _SAMPLES = 200
 
 
@@ -42,14 +38,39 @@ def level_index(confidence: NDArray[np.floating]) -> NDArray[np.intp]:
     return np.round((_level(confidence) - LEVELS[0]) / step).astype(np.intp)
 
 
-def fit_error_curve(confidence: Floats, wrong: NDArray[np.bool_], weights: Floats) -> ErrorCurve:
+def fit_error_curve(
+    confidence: NDArray[np.floating],
+    wrong: NDArray[np.bool_],
+    random: NDArray[np.bool_],
+    weights: Floats,
+) -> ErrorCurve:
     """From predictions that were made before their answers came."""
-    at = level_index(confidence)
-    errors = np.bincount(at, weights * wrong, len(LEVELS))
-    right = np.bincount(at, weights * ~wrong, len(LEVELS))
-    posterior = softmax(_LOG_PRIOR + np.log(_CURVES) @ errors + np.log1p(-_CURVES) @ right)
-    picks = np.searchsorted(np.cumsum(posterior), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
-    return ErrorCurve(_CURVES[picks], _FLOOR[picks, 0])
+    curves, floors, log_prior, log_likelihoods = _grid()
+    cells = (2 * random + wrong) * len(LEVELS) + level_index(confidence)
+    counts = np.bincount(cells, weights, 4 * len(LEVELS)).astype(np.float32)
+    posterior = np.cumsum(softmax(log_prior + log_likelihoods @ counts))
+    picks = np.searchsorted(posterior, (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
+    return ErrorCurve(curves[picks], floors[picks])
+
+
+@cache
+def _grid() -> tuple[Floats, Floats, Floats, NDArray[np.float32]]:
+    axes = (
+        np.geomspace(2e-4, 0.4, 24),
+        np.linspace(-0.6, 0.6, 9),
+        np.linspace(-3, 3, 25),
+        np.array([0, 0.5, 1]),
+    )
+    floor, stretch, shift, harder = (a.reshape(-1, 1) for a in np.meshgrid(*axes, indexing="ij"))
+    # The floor's prior has heavy tails: some annotators are far less consistent than most.
+    log_prior = -2.5 * np.log1p(np.log(floor / TYPICAL_FLOOR) ** 2 / 4)
+    log_prior -= 0.5 * (shift**2 + (stretch / 0.22) ** 2)
+    logits = shift + TYPICAL_SLOPE * np.exp(stretch) * LEVELS
+    random = floor + (0.999 - floor) * expit(logits)
+    picked_floor = floor + np.minimum(2 * harder * floor, 0.02)
+    picked = picked_floor + (0.999 - picked_floor) * expit(logits + harder)
+    log_likelihoods = np.log(np.hstack([1 - picked, picked, 1 - random, random]), dtype=np.float32)
+    return random, floor.ravel(), log_prior.ravel(), log_likelihoods
 
 
 def _level(confidence: NDArray[np.floating]) -> Floats:

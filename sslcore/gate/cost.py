@@ -1,4 +1,4 @@
-"""What an audit is likely to cost. These estimates steer the gate; the promise never rests on them."""
+"""What an audit is likely to cost. Estimates steer the gate; the promise never rests on them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,7 +41,7 @@ class AuditCost:
     def chance(
         self, error: ArrayLike, spread: ArrayLike, rows: ArrayLike, draws: ArrayLike
     ) -> Floats:
-        """The chance to pass within `draws`, if the root of the error rate is known to ± `spread`."""
+        """The chance to pass within `draws`, knowing the root of `error` to within `spread`."""
         draws = np.clip(draws, 1e-9, np.maximum(np.divide(rows, 2), 1e-9))
         needed = self.nats / (draws * (1 - draws / np.maximum(rows, 1e-3)))
         rates = np.linspace(self.allowed, 0, 200)

@@ -1,13 +1,65 @@
 """A sequential sign test of the candidate against the baseline, on rows where they disagree."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaln
 
+from sslcore.gate.audit import Batch
+from sslcore.gate.cost import AuditCost
+from sslcore.gate.frozen import Frozen, Ints, Mask, answered_start
 from sslcore.gate.promise import DUEL_LEVEL
 
 # Below this chance of a win, further draws are not worth their cost.
-FUTILE = 0.15
+FUTILE = 0.08
+
+
+class Duel:
+    def __init__(self, frozen: Frozen, answers: Ints) -> None:
+        self.frozen = frozen
+        self.disputed = frozen.candidate != frozen.baseline
+        drawn = answered_start(frozen.duel_order, answers)
+        self.won = answers[drawn] == frozen.candidate[drawn]
+        self.lost = answers[drawn] == frozen.baseline[drawn]
+
+    def verdict(self, answered: Mask, answers_left: float) -> str:
+        wins = candidate_wins(self.won.astype(int) - self.lost, len(self.frozen.duel_order))
+        if wins is None:
+            return ""
+        if wins:
+            return "candidate"
+        with_them, without = self._audit_draws("baseline"), self._audit_draws("open")
+        by_hand = (self.disputed & ~answered).sum()
+        cheaper = without + by_hand < with_them or without <= answers_left < with_them
+        return "open" if cheaper else "baseline"
+
+    def outcome(self, verdict: str) -> Batch:
+        frozen = self.frozen
+        from_baseline = verdict != "candidate" if verdict else frozen.baseline_leads
+        error = frozen.error
+        if from_baseline != frozen.baseline_leads:
+            right = self.lost if from_baseline else self.won
+            error = np.where(self.disputed, 1 - (right.sum() + 1) / (len(right) + 2), error)
+        labels = frozen.baseline if from_baseline else frozen.candidate
+        return Batch(~self.disputed | (verdict != "open"), labels, error.astype(np.float32))
+
+    def findings(self, verdict: str) -> dict[str, Any]:
+        rows = self.frozen.rows
+        return {
+            "agreed": int(rows[~self.disputed].sum()),
+            "disputed": int(rows[self.disputed].sum()),
+            "duel_draws": len(self.won),
+            "candidate_right": int(self.won.sum()),
+            "baseline_right": int(self.lost.sum()),
+            "verdict": verdict,
+        }
+
+    def _audit_draws(self, verdict: str) -> float:
+        batch, frozen = self.outcome(verdict), self.frozen
+        rows = frozen.rows * batch.covered
+        cost = AuditCost(1 - frozen.target, frozen.risk)
+        return float(cost.draws(batch.error @ rows / max(rows.sum(), 1), rows.sum()))
 
 
 def candidate_wins(outcomes: NDArray[np.int_], limit: int) -> bool | None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sslcore.gate.promise import DUEL_DRAWS, risk_of_attempt
 
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 MAX_DRAWS = 50_000
 
@@ -29,6 +30,8 @@ class Frozen:
     baseline: Ints
     error: NDArray[np.float32]
     """The estimated chance that the leading model's label is wrong."""
+    estimate_worth: float
+    """As how many random draws the estimate of the batch's error rate may count."""
     baseline_leads: bool
     duel_order: Ints
     audit_order: Ints
@@ -36,6 +39,8 @@ class Frozen:
     classes: Ints
     class_shares: NDArray[np.float64]
     """The share of its items that each class is estimated to keep."""
+    labels: int
+    """How many the models had learned from."""
     target: float
     attempt: int
 
@@ -70,6 +75,12 @@ def draw_orders(
 ) -> tuple[Ints, Ints]:
     """The duel's order over the disputed rows and, independently, the audit's over all rows."""
     return _draw(rows * disputed, DUEL_DRAWS, rng), _draw(rows, MAX_DRAWS, rng)
+
+
+def answered_start(order: Ints, answers: Ints) -> Ints:
+    """Draws count in the order drawn, up to the first gap: quick answers are the easy ones."""
+    gaps = np.flatnonzero(answers[order] == UNANSWERED)
+    return order[: gaps[0]] if len(gaps) else order
 
 
 def _draw(rows: Ints, limit: int, rng: np.random.Generator) -> Ints:

@@ -141,11 +141,13 @@ class Keeper:
             candidate=candidate,
             baseline=baseline,
             error=self.error[items].astype(np.float32),
+            estimate_worth=plan.estimate_worth(size),
             baseline_leads=self.baseline_leads,
             duel_order=duel_order,
             audit_order=audit_order,
             classes=np.arange(len(self.progress.classes)),
             class_shares=plan.class_shares(size),
+            labels=self.progress.labelled,
             target=self.goal.target,
             attempt=self.progress.attempts + 1,
         )

@@ -15,9 +15,9 @@ from sslcore.gate.cost import AuditCost, Floats
 from sslcore.gate.promise import CLASS_SHARE
 
 # Errors above the floor fall as labels to this power, beyond what asking about them removes.
-LEARNING_RATE = 0.4
+LEARNING_RATE = 0.5
 # How far the root of a batch's error rate strays from the curve, however many answers it rests on.
-MISFIT = 0.015
+MISFIT = 0.02
 TYPICAL_DUEL = 30
 # The whole pool is out of reach when it needs this many times the labels so far.
 OUT_OF_REACH = 5
@@ -70,7 +70,7 @@ class Plan:
         shrink = (max(labels, 1) / (max(labels, 1) + self.out[:, None, None])) ** LEARNING_RATE
         roots = np.sqrt(curve.floors + np.maximum(rates - curve.floors, 0) * shrink)
         self.error = roots.mean(axis=-1) ** 2
-        self.spread = np.hypot(roots.std(axis=-1), MISFIT)
+        self.spread = np.hypot(roots.std(axis=-1) * shrink[..., 0], MISFIT)  # Spot checks add up.
         self.audit = cost.expected(self.error, self.spread, self.rows)
 
         lost = up_to_size(items.lost)
@@ -106,7 +106,11 @@ class Plan:
         return self.answers_to_finish() > max(OUT_OF_REACH * self.labels, 0.25 * self.count)
 
     def class_shares(self, size: int) -> Floats:
-        return self.shares[np.argmin(np.abs(self.sizes - size))]
+        return self.shares[self._nearest(size)]
+
+    def estimate_worth(self, size: int) -> float:
+        """The number of random draws that would leave the batch's error rate as unsure."""
+        return float(0.25 / self.spread[0, self._nearest(size)] ** 2)
 
     def forecast(self) -> list[tuple[int, int]]:
         """Pairs of further answers and the most rows that they would get accepted."""
@@ -120,7 +124,10 @@ class Plan:
 
     def surest_error(self) -> Floats:
         """Likely error rates of the surest quarter of the items."""
-        return self.rates_now[np.argmin(np.abs(self.sizes - self.count / 4))]
+        return self.rates_now[self._nearest(self.count // 4)]
+
+    def _nearest(self, size: int) -> int:
+        return int(np.argmin(np.abs(self.sizes - size)))
 
     def _finishing(self, allowed: NDArray[np.bool_]) -> Floats:
         return np.where(allowed, self.out + self.audit, np.inf)

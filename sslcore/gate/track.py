@@ -1,5 +1,6 @@
 """What the candidate and the baseline predicted for items before those were answered."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -14,7 +15,7 @@ _ENTRY = np.dtype(
         ("item", np.int64),
         ("labels", np.int64),  # How many labels the predicting models had.
         ("age", np.int64),  # For how many rounds it has gone unanswered.
-        ("spot_check", np.bool_),
+        ("reason", "U12"),
         ("label", np.int64, 2),  # The candidate's, then the baseline's.
         ("confidence", np.float32, 2),
     ]
@@ -23,7 +24,8 @@ MAX_ANSWERED = 20_000
 # An answer may come after its query was replaced, from someone who had it on their screen.
 MAX_AGE = 3
 RECENT_SPOT_CHECKS = 100
-# A prediction counts as the share of today's labels that it rested on, to this power.
+# A prediction counts as the share of today's labels that it rested on, to this power. Random
+# ones fade half as fast: they are few, and mostly tell of the floor, which does not change.
 FADING = 1.5
 
 
@@ -34,7 +36,7 @@ class Track:
     def watching(
         self,
         items: NDArray[np.int64],
-        spot_checks: NDArray[np.bool_],
+        reasons: Sequence[str],
         probas: tuple[NDArray[np.float32], NDArray[np.float32]],
         labels: NDArray[np.int64],
         leased: NDArray[np.int64],
@@ -44,7 +46,7 @@ class Track:
         answered = labels[old["item"]] >= 0
         old["age"] += ~np.isin(old["item"], leased)
         new = np.zeros(len(items), _ENTRY)
-        new["item"], new["labels"], new["spot_check"] = items, np.sum(labels >= 0), spot_checks
+        new["item"], new["labels"], new["reason"] = items, np.sum(labels >= 0), reasons
         new["label"] = np.column_stack([proba[items].argmax(axis=1) for proba in probas])
         new["confidence"] = np.column_stack([proba[items].max(axis=1) for proba in probas])
         waiting = old[~answered & (old["age"] <= MAX_AGE)]
@@ -53,11 +55,13 @@ class Track:
     def scored(self, labels: NDArray[np.int64]) -> "Scores":
         entries = self.entries[labels[self.entries["item"]] >= 0]
         freshness = np.minimum(entries["labels"] / max(np.sum(labels >= 0), 1), 1)
+        random = np.isin(entries["reason"], ["spot_check", "audit"])
         return Scores(
             right=entries["label"] == labels[entries["item"], None],
             confidence=entries["confidence"],
-            weights=freshness**FADING,
-            spot_checks=entries["spot_check"],
+            weights=freshness ** np.where(random, FADING / 2, FADING),
+            random=random,
+            spot_checks=entries["reason"] == "spot_check",
         )
 
 
@@ -68,16 +72,17 @@ class Scores:
     right: NDArray[np.bool_]
     confidence: NDArray[np.float32]
     weights: NDArray[np.float64]
+    random: NDArray[np.bool_]
     spot_checks: NDArray[np.bool_]
 
     def baseline_leads(self) -> bool:
-        """Whether the baseline has been clearly better, so that its scores should pick the batch."""
+        """Whether the baseline has been clearly better, so that its scores pick the batch."""
         lead = self.weights * (self.right[:, 1].astype(int) - self.right[:, 0])
         return bool(lead.sum() > 2 * np.sqrt(np.sum(lead**2)))
 
     def error_curve(self, baseline: bool) -> ErrorCurve:
-        column = int(baseline)
-        return fit_error_curve(self.confidence[:, column], ~self.right[:, column], self.weights)
+        confidence, right = self.confidence[:, int(baseline)], self.right[:, int(baseline)]
+        return fit_error_curve(confidence, ~right, self.random, self.weights)
 
     def spot_check_accuracy(self) -> dict[str, float] | None:
         """On the latest random queries, with the candidate's 95% Wilson interval."""

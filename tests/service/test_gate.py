@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+
+from labeling.models import Answer, Audit, Query
+from tests.service.client import blobs
+
+CONTENT, TRUTH = blobs()
+
+
+@pytest.fixture(autouse=True)
+def _seeded_rounds(monkeypatch):
+    default_rng, seeds = np.random.default_rng, iter(range(10**6))
+    monkeypatch.setattr(
+        np.random,
+        "default_rng",
+        lambda seed=None: default_rng(next(seeds) if seed is None else seed),
+    )
+
+
+@pytest.fixture
+def auditing(owner, work):
+    dataset = owner.create("table", "abc")
+    dataset.load(work, CONTENT)
+    dataset.label_until("auditing", TRUTH, work)
+    return dataset
+
+
+@pytest.fixture
+def certified(auditing, work):
+    auditing.label_until("done", TRUTH, work)
+    return auditing
+
+
+def states(dataset):
+    return [certificate["state"] for certificate in dataset.state()["certificates"]]
+
+
+def relabel(dataset, rows, label=None):
+    """Label rows by import, which is never evidence."""
+    dataset.send(
+        [
+            {
+                "external_id": row["id"],
+                "data": {name: row[name] for name in "xyz"},
+                "label": label or TRUTH[row["id"]],
+            }
+            for row in rows
+        ]
+    )
+
+
+def accepted(dataset):
+    return [row for row in dataset.export() if row["label_source"] == "accepted"]
+
+
+def test_the_loop_ends_with_a_true_certificate_and_a_full_export(certified):
+    state, rows = certified.state(), certified.export()
+    assert state["answers"] < 400
+    assert all(row["label"] for row in rows)
+    assert np.mean([row["label"] == TRUTH[row["id"]] for row in rows]) > 0.99
+    assert all(0.5 < float(row["confidence"]) <= 1 for row in accepted(certified))
+    (certificate,) = state["certificates"]
+    assert certificate["accepted"] == state["counts"]["accepted"] == len(accepted(certified))
+    assert sum(each["accepted"] for each in certificate["classes"]) == certificate["accepted"]
+    assert certificate["promise"].startswith("With 95% confidence, at least 95% of these")
+    assert certified.queries() == []
+    checks = Answer.objects.filter(query__reason__in=["spot_check", "duel", "audit"])
+    assert set(checks.values_list("how", flat=True)) == {"blind"}
+    certified.call("delete", status=204)
+
+
+def test_audit_queries_are_blind_and_an_import_does_not_answer_them(auditing, work):
+    drawn = auditing.queries(30)
+    assert not any(query["suggestions"] for query in drawn)
+    names = {query["item"]["external_id"] for query in drawn}
+    relabel(auditing, [row for row in auditing.export() if row["id"] in names])
+    work()
+    assert auditing.state()["audit"]["draws"] == 0
+    assert auditing.queries(30) == drawn
+    assert not accepted(auditing)
+
+
+def test_a_skipped_draw_waits_for_a_colleague_but_not_for_an_absent_one(auditing, owner, work):
+    colleague = auditing.join("colleague")
+    while auditing.queries(1)[0]["reason"] != "audit":
+        auditing.label(TRUTH, 1)
+        work()
+    (first,) = auditing.queries(1)
+    (second,) = colleague.queries(1)
+    owner.skip(first)
+    colleague.client.answer(second, TRUTH[second["item"]["external_id"]])
+    work()
+    assert Audit.objects.get().evidence["draws"] == 0
+    (again,) = colleague.queries(1)
+    assert again["item"] == first["item"]
+    colleague.client.skip(again)
+    work()
+    assert (Audit.objects.get().evidence["draws"], Audit.objects.get().evidence["errors"]) == (2, 1)
+
+
+def test_a_failed_audit_accepts_nothing_and_the_next_one_gets_less_risk(auditing, work):
+    auditing.label(dict.fromkeys(TRUTH), 40)
+    work()
+    state = auditing.state()
+    assert (state["phase"], state["counts"]["accepted"]) == ("learning", 0)
+    assert "audited labels were wrong" in state["audit"]["outcome"]
+    auditing.call("patch", "", {"method": "supervised"})
+    auditing.call("post", "audits/", status=202)
+    work()
+    first, second = Audit.objects.values_list("evidence", flat=True)
+    assert (second["attempt"], second["risk"] < first["risk"]) == (2, True)
+    auditing.call("post", "audits/", status=409)
+
+
+def test_changing_the_target_ends_the_audit_but_not_the_count_of_attempts(auditing, work):
+    auditing.call("patch", "", {"target": 0.9})
+    assert not Query.objects.waiting().filter(reason="audit").exists()
+    auditing.label_until("done", TRUTH, work)
+    (certificate,) = auditing.state()["certificates"]
+    assert (certificate["target"], certificate["attempt"]) == (0.9, 2)
+
+
+def test_human_labels_override_and_may_call_for_more_draws(certified, work):
+    rows = accepted(certified)
+    relabel(certified, rows[:1], "c" if rows[0]["label"] != "c" else "a")
+    work()
+    assert states(certified) == ["valid"]
+    assert rows[0]["id"] not in {row["id"] for row in accepted(certified)}
+
+    relabel(certified, rows[1:400])
+    work()
+    assert (states(certified), certified.state()["phase"]) == (["rechecking"], "auditing")
+    assert len(accepted(certified)) == len(rows) - 400
+    certified.label_until("done", TRUTH, work)
+    assert states(certified) == ["valid"]
+
+
+def test_a_certificate_that_cannot_be_renewed_is_withdrawn(certified, work):
+    relabel(certified, accepted(certified)[:400])
+    work()
+    certified.label(dict.fromkeys(TRUTH), 60)
+    work()
+    assert (states(certified), accepted(certified)) == (["withdrawn"], [])
+
+
+def test_undoing_a_draw_takes_back_its_evidence(certified, owner, work):
+    draw = Query.objects.filter(reason="audit", state="answered").earliest("answers__id")
+    again = owner.undo({"id": draw.pk})
+    work()
+    assert states(certified) == ["rechecking"]
+    owner.answer(again, TRUTH[again["item"]["external_id"]])
+    work()
+    assert states(certified) == ["valid"]
+
+
+def test_items_that_arrive_later_are_not_covered_even_as_duplicates(auditing, work):
+    copies = [row for row in auditing.export() if not row["label"]][:50]
+    auditing.send(
+        [{"external_id": f"n{r['id']}", "data": {k: r[k] for k in "xyz"}} for r in copies]
+    )
+    truth = TRUTH | {f"n{name}": label for name, label in TRUTH.items()}
+    auditing.label_until("learning", truth, work)
+    assert states(auditing) == ["valid"]
+    assert not any(row["id"].startswith("n") for row in accepted(auditing))
+    auditing.label_until("done", truth, work)
+
+
+def test_class_changes_treat_certificates_by_their_risk(certified, work):
+    certified.call("patch", f"classes/{certified.class_id('a')}/", {"name": "first"})
+    before = accepted(certified)
+    assert {row["label"] for row in before} == {"first", "b", "c"}
+
+    certified.call("post", f"classes/{certified.class_id('b')}/merge/", {"into": "c"})
+    work()
+    assert states(certified) == ["valid"]
+    assert {row["label"] for row in certified.export()} == {"first", "c"}
+    assert certified.state()["certificates"][0]["accepted"] == len(before)
+
+    certified.call("post", "classes/", {"name": "d"})
+    assert (states(certified), accepted(certified)) == (["withdrawn"], [])
+    assert certified.state()["certificates"][0]["withdrawn_because"] == "A class was added."
+
+
+def test_archiving_a_class_reopens_its_items_and_keeps_the_answers(certified, work):
+    answers, kept = (
+        Answer.objects.count(),
+        [row for row in accepted(certified) if row["label"] != "a"],
+    )
+    in_class = sum(row["label"] == "a" for row in certified.export())
+    certified.call("delete", f"classes/{certified.class_id('a')}/")
+    work()
+    assert (certified.counts("open"), Answer.objects.count()) == ((in_class,), answers)
+    assert accepted(certified) == kept
+    assert certified.state()["certificates"][0]["accepted"] == len(kept)
+    assert certified.state()["problems"] == []

@@ -1,0 +1,156 @@
+import json
+
+import pytest
+
+from labeling.models import Answer, Import, Item, LabelClass
+from labeling.services import ingest, labels
+
+TICKETS = "id,text,zip,label\n007,NA,01234,Billing\n7,late,,delivery\n8,late,00501,\n9,=1+1,1,\n"
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(labels, "CHUNK", 2)
+
+
+def test_values_come_back_as_typed_with_labels_filled_in_place(owner, work):
+    dataset = owner.create("text")
+    report = dataset.load(work, TICKETS)["report"]
+    assert report == {"added": 4, "duplicates": 0, "labelled": 2, "identical": 1}
+    assert dataset.call("get", "export.csv").decode().splitlines() == [
+        "id,text,zip,label,label_source,confidence",
+        "007,NA,01234,Billing,human,",
+        "7,late,,delivery,human,",
+        "8,late,00501,delivery,human,",
+        "9,'=1+1,1,,,",
+    ]
+
+
+def test_json_values_keep_their_types(owner, work):
+    rows = [{"id": 1, "size": 2.5, "tags": ["x"]}, {"id": 2, "size": None, "tags": {"k": True}}]
+    dataset = owner.create("table", "ab")
+    dataset.load(work, "\n".join(map(json.dumps, rows)), "rows.jsonl")
+    exported = [json.loads(line) for line in dataset.call("get", "export.jsonl").splitlines()]
+    assert exported == [
+        row | dict.fromkeys(["label", "label_source", "confidence"]) for row in rows
+    ]
+
+
+@pytest.mark.parametrize("content", [TICKETS, "text,confidence\nsame,1\nsame,1\nother,2\n"])
+@pytest.mark.parametrize("file_format", ["csv", "jsonl"])
+def test_a_file_or_its_export_adds_nothing_the_second_time(owner, work, content, file_format):
+    dataset = owner.create("text")
+    rows = dataset.load(work, content)["report"]["added"]
+    before = dataset.export()
+    assert rows == len(before) == content.count("\n") - 1
+    for again, name in [
+        (content, "rows.csv"),
+        (dataset.call("get", f"export.{file_format}"), f"rows.{file_format}"),
+    ]:
+        report = dataset.load(work, again, name)["report"]
+        assert (report["added"], report["duplicates"], report["labelled"]) == (0, rows, 0)
+    assert dataset.export() == before
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "rows.csv", "empty"),
+        ("id,text\n1,a\n2,b\n3,c\n4,d,e\n", "rows.csv", "Line 5"),
+        ('{"text": "a"}\n{"text": "b"}\n{"text": "c\n', "rows.jsonl", "Line 3"),
+        ("text,label\nx,a\ny,b\nz,c\n", "rows.csv", "Line 4: Unknown class 'c'"),
+        ("id,text\n1,a\n2,b\n1,c\n", "rows.csv", "Line 4: the id '1' is already in use"),
+        ("id,text\nn,new\nm,newer\nt3,changed\n", "rows.csv", "Line 4: the id 't3'"),
+        ("id,text,label\n1,x,a\n2,y,a\n1,x,b\n", "rows.csv", "Line 4: the id '1' comes twice"),
+        ('{"text": "a", "label": ["a"]}\n', "rows.jsonl", "Line 1: The label"),
+    ],
+)
+def test_a_bad_file_names_its_cause_and_leaves_nothing(
+    texts, work, small_chunks, content, name, cause
+):
+    before = texts.export()
+    job = texts.load(work, content, name)
+    assert job["state"] == "failed"
+    assert cause in job["error"]
+    assert texts.export() == before
+    assert (Item.objects.count(), Answer.objects.count()) == (20, 0)
+    assert not Import.objects.exclude(file="").exists()
+
+
+def test_a_failed_import_leaves_no_class_behind(owner, work, small_chunks):
+    owner.create("text").load(work, "text,label\nx,a\ny,b\nz,c,d\n")
+    assert not LabelClass.objects.exists()
+
+
+def test_an_import_is_invisible_until_it_is_complete(texts, work, small_chunks, monkeypatch):
+    commit, seen = ingest.Ingestion.commit, []
+
+    def look_then_commit(self, columns):
+        state = texts.state()
+        seen.extend(
+            [state["counts"], state["classes"], len(texts.export()), len(texts.queries(50))]
+        )
+        return commit(self, columns)
+
+    before = texts.state()["counts"]
+    monkeypatch.setattr(ingest.Ingestion, "commit", look_then_commit)
+    texts.load(work, "id,text,label\nt0,text 0,a\nx,new,c\ny,newer,\n", add_classes=True)
+    assert seen == [before, ["a", "b"], 20, 20]
+    assert texts.counts("items", "human") == (22, 2)
+    assert texts.state()["classes"] == ["a", "b", "c"]
+
+
+def test_a_later_file_may_spell_and_order_its_columns_differently(owner, work):
+    dataset = owner.create("table", "ab")
+    dataset.load(work, "id,Size,colour\n1,5,red\n")
+    dataset.load(work, "COLOUR,size,ID,Label\nblue,7,2,B\n")
+    assert [list(row.values())[:4] for row in dataset.export()] == [
+        ["1", "5", "red", ""],
+        ["2", "7", "blue", "b"],
+    ]
+    assert "no column 'Size'" in dataset.load(work, "id,colour\n3,red\n")["error"]
+
+
+def test_identical_rows_keep_the_different_labels_they_came_with(owner, work):
+    dataset = owner.create("text")
+    dataset.load(work, "id,text,label\n1,same,a\n2,same,b\n")
+    dataset.load(work, "id,text\n3,same\n")
+    assert [row["label"] for row in dataset.export()] == ["a", "b", "b"]
+
+
+def test_an_accepted_label_in_an_export_does_not_come_back_as_human(owner, work):
+    dataset = owner.create("text", "ab")
+    dataset.load(work, "text,label,label_source,confidence\nx,a,human,\ny,b,accepted,0.99\n")
+    assert [row["label"] for row in dataset.export()] == ["a", ""]
+
+
+def test_items_sent_twice_are_stored_once(texts):
+    item = {"external_id": 5, "data": {"text": "new", "id": "mine", "label": "own"}, "label": "A"}
+    assert texts.send([item], status=201)["added"] == 1
+    assert texts.send([item], status=200)["duplicates"] == 1
+    assert texts.export()[-1] == {
+        "id": "5",
+        "text": "new",
+        "id_original": "mine",
+        "label_original": "own",
+        "label": "a",
+        "label_source": "human",
+        "confidence": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("bad", "status", "cause"),
+    [
+        ({"external_id": "t1", "data": {"text": "changed"}}, 409, "different data"),
+        ({"data": {"text": "x"}, "label": "c"}, 400, "Unknown class 'c'"),
+        ({"data": {"body": "x"}}, 400, "no 'text'"),
+        ({"data": {"text": "x\0"}}, 400, "NUL"),
+        ({"data": "x"}, 400, '"data"'),
+        ({"text": "x", "data": {"text": "x"}}, 400, "unknown field 'text'"),
+    ],
+)
+def test_one_bad_item_refuses_the_whole_batch(texts, bad, status, cause):
+    detail = texts.send([{"data": {"text": "fine"}}, bad], status=status)["detail"]
+    assert detail.startswith("Item 2") and cause in detail
+    assert texts.counts("items") == (20,)

@@ -1,0 +1,134 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from labeling.models import Item, Job, Round
+from labeling.services import imports, ingest, jobs, labels
+from sslcore.features.encoder import EncoderUnavailable
+from tests.service.client import blobs
+from workers import corpus, embeddings, rounds
+from workers import work as worker
+
+
+def fall_silent():
+    Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=5))
+
+
+def test_many_answers_cause_one_round(texts, owner, work):
+    work()
+    for number, query in enumerate(texts.queries(6)):
+        owner.answer(query, "ab"[number % 2])
+    work()
+    assert Round.objects.count() == 2
+    assert texts.state()["round"]["labels"] == 6
+    assert all(query["suggestions"] for query in texts.queries(3))
+
+
+def test_a_failed_round_shows_its_reason_and_labelling_goes_on(texts, owner, work, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(rounds, "run_round", lambda *_, **__: 1 / 0)
+        work()
+    assert "ZeroDivisionError" in texts.state()["problems"][0]
+    owner.answer(texts.queries(1)[0], "a")
+    work()
+    assert (texts.state()["problems"], texts.state()["round"]["labels"]) == ([], 1)
+
+
+def test_a_job_that_is_delivered_twice_runs_once(texts):
+    job = Job.objects.get()
+    assert [worker.run_job(job.pk), worker.run_job(job.pk)] == [True, False]
+
+
+def test_a_job_that_always_kills_its_worker_stops_with_a_reason(texts):
+    job = Job.objects.get()
+    for _ in range(jobs.MAX_ATTEMPTS):
+        assert jobs._claim(job.pk)
+        fall_silent()
+        worker.sweep()
+    assert "worker died" in texts.state()["problems"][0]
+
+
+def test_an_import_whose_worker_died_is_done_again_from_the_start(owner, work, monkeypatch):
+    dataset = owner.create("text", "ab")
+    job = jobs._claim(dataset.upload("text\n" + "same\n" * 5)["id"])
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(labels, "CHUNK", 2)
+        patch.setattr(ingest.Ingestion, "commit", lambda *_: exit())
+        imports.run_import(job)
+    assert (Item.objects.count(), dataset.counts("items")) == (5, (0,))
+    fall_silent()
+    worker.sweep()
+    work()
+    assert (Item.objects.count(), dataset.counts("items")) == (5, (5,))
+
+
+def test_a_slow_round_whose_job_was_given_away_stores_nothing(texts):
+    slow = jobs._claim(Job.objects.get().pk)
+    fall_silent()
+    worker.sweep()
+    with pytest.raises(jobs.Superseded):
+        rounds.advance(slow)
+    assert not Round.objects.exists()
+
+
+def test_damaged_caches_are_rebuilt(texts, owner, work, settings):
+    work()
+    corpus._pools.clear()
+    for path in settings.MEDIA_ROOT.rglob("*"):
+        if path.is_file():
+            path.write_bytes(path.read_bytes()[:50])
+    owner.answer(texts.queries(1)[0], "a")
+    work()
+    assert (texts.state()["problems"], texts.state()["round"]["labels"]) == ([], 1)
+
+
+def test_texts_stay_on_words_and_say_so_when_there_is_no_encoder(
+    texts, work, settings, monkeypatch
+):
+    def unavailable(*_):
+        raise EncoderUnavailable("No network.")
+
+    settings.TEXT_ENCODER = ""
+    monkeypatch.setattr(embeddings, "embed", unavailable)
+    work()
+    assert texts.state()["round"]["features"] == "words"
+    assert texts.state()["problems"] == ["Texts are compared by their words alone. No network."]
+
+
+@pytest.mark.long
+def test_texts_start_on_words_and_switch_to_embeddings(texts, work, settings, monkeypatch):
+    settings.TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+    monkeypatch.setattr(embeddings, "CHUNK", 8)
+    work()
+    if problems := texts.state()["problems"]:
+        pytest.skip(problems[0])
+    texts.send([{"data": {"text": "one more"}}])
+    work()
+    features = list(Round.objects.values_list("features", flat=True))
+    assert features == ["words", "embeddings", "embeddings"]
+
+
+def test_synthetic_rows_train_the_model_but_enter_no_count_or_export(owner, work, monkeypatch):
+    content, truth = blobs(200)
+    dataset = owner.create("table", "abc")
+    dataset.load(work, content)
+    dataset.call("patch", "", {"synthesis": True})
+    dataset.label(truth, 12)
+    work()
+    first, second, *_ = [query for query in dataset.queries(30) if query["item"]["synthetic"]]
+    assert [float(cell) for cell in first["item"]["data"].values()]
+    owner.answer(first, "a")
+    owner.answer(second, None)
+
+    run_round, taught = rounds.run_round, []
+
+    def watch(*args, **options):
+        taught.extend(options["synthetic"][1])
+        return run_round(*args, **options)
+
+    monkeypatch.setattr(rounds, "run_round", watch)
+    work()
+    assert taught == [0]
+    assert dataset.counts("items", "human", "unclear") == (200, 12, 0)
+    assert [row["id"] for row in dataset.export()] == list(truth)
