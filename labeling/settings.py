@@ -26,7 +26,7 @@ DATABASES = {
     )
     | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 }
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # SQLite has one writer. IMMEDIATE makes a transaction wait for its turn at the start, where a
     # deferred one would fail on its first write.
     DATABASES["default"]["OPTIONS"] = {

@@ -105,7 +105,11 @@ class Simulation:
 
 
 def play_audit(frozen: Frozen, answer: Callable[[int], int], answers_left: int | None) -> Review:
-    """Ask whatever the gate wants, reviewing after each answer, until it passes or gives up."""
+    """Ask whatever the gate wants until it passes or gives up.
+
+    Close to a decision, every answer is reviewed; far from one, several at a time, as when people
+    answer faster than a worker looks.
+    """
     blind: dict[int, int] = {}
     verdict = ""
     while True:
@@ -113,5 +117,7 @@ def play_audit(frozen: Frozen, answer: Callable[[int], int], answers_left: int |
         result = review(frozen, Evidence(blind, blind), verdict=verdict, answers_left=left)
         if result.stage != "asking":
             return result
-        verdict, item = result.verdict, result.ask[0][0]
-        blind[item] = answer(item)
+        verdict = result.verdict
+        step = min(result.findings["answers_needed"] // 20, 10) if verdict else 1
+        for item, _ in result.ask[: max(step, 1)][:left]:
+            blind[item] = answer(item)

@@ -37,7 +37,7 @@ def relabel(dataset: Dataset, groups: Iterable[int]) -> None:
             said[group].append(Said(item, label, how))
         deciders = {group: _Decider(answers) for group, answers in said.items()}
 
-        changes: defaultdict[tuple[str, int | None], list[int]] = defaultdict(list)
+        changes: defaultdict[tuple[Source, int | None], list[int]] = defaultdict(list)
         moved: Counter[str] = Counter()
         items = dataset.items.visible().filter(group__in=chunk)
         fields = items.values_list("id", "group", "source", "human_label", "certificate")

@@ -81,7 +81,8 @@ def describe_certificate(certificate: Certificate) -> dict[str, Any]:
         "confidence": CONFIDENCE,
         "promise": (
             f"With {CONFIDENCE:.0%} confidence, at least {evidence['target'] * 100:g}% of these "
-            f"{evidence['accepted']:,} accepted labels are what your annotators would have answered."
+            f"{evidence['accepted']:,} accepted labels are what your annotators would have "
+            "answered."
         ),
         "outside_promise": (
             "The promise is about the batch as a whole. The share that each class keeps is the "

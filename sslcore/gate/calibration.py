@@ -29,8 +29,12 @@ class ErrorCurve:
     """Equally likely curves, one a row, over `LEVELS`."""
     floors: Floats
 
-    def error(self, confidence: NDArray[np.floating]) -> Floats:
+    def mean(self, confidence: NDArray[np.floating]) -> Floats:
         return np.interp(_level(confidence), LEVELS, self.curves.mean(axis=0))
+
+    def typical(self, confidence: NDArray[np.floating]) -> Floats:
+        """Lower than the mean, which a few unlikely curves pull up."""
+        return np.interp(_level(confidence), LEVELS, np.sqrt(self.curves).mean(axis=0) ** 2)
 
 
 def level_index(confidence: NDArray[np.floating]) -> NDArray[np.intp]:

@@ -35,7 +35,7 @@ class AuditCost:
         with np.errstate(divide="ignore", invalid="ignore"):
             endless = self.nats / _divergence(error, allowed)
             # The promise is about the rows not drawn, so n draws weigh only n (1 - n / rows).
-            draws = np.divide(rows, 2) * (1 - np.sqrt(1 - 4 * endless / rows))
+            draws = np.divide(rows, 2) * (1 - np.sqrt(1 - 4 * np.divide(endless, rows)))
         return np.where(np.less(error, allowed) & np.isfinite(draws), draws, np.inf)
 
     def chance(

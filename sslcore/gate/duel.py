@@ -69,7 +69,7 @@ def candidate_wins(outcomes: NDArray[np.int_], limit: int) -> bool | None:
     uniform on (1/2, 1) against 1/2, which under "no better" ever reaches 1 / level with
     probability at most the level.
     """
-    wins, losses = np.cumsum(outcomes > 0), np.cumsum(outcomes < 0)
+    wins, losses = np.cumsum(outcomes > 0, dtype=int), np.cumsum(outcomes < 0, dtype=int)
     if np.any(_log_evidence(wins, losses) >= -np.log(DUEL_LEVEL)):
         return True
     drawn = len(outcomes)

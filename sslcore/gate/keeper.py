@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from sslcore.gate import advice
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import Frozen, draw_orders
 from sslcore.gate.guard import class_chances, lost_chances
-from sslcore.gate.plan import Choice, OpenItems, Plan
+from sslcore.gate.plan import OpenItems, Plan
 from sslcore.gate.promise import CLASS_SHARE, hunting_queries, risk_of_attempt
 from sslcore.gate.track import Scores
 from sslcore.state import Goal, Progress
@@ -20,7 +21,6 @@ MIN_SCORED = 30
 # A pool is not called out of reach before the learner has had a fair chance.
 FAIR_CHANCE = 500
 FAIR_CHANCE_PER_CLASS = 20
-TARGETS = (0.99, 0.98, 0.97, 0.95, 0.93, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5)
 
 
 @dataclass
@@ -56,19 +56,8 @@ class Keeper:
     def rule(self, missing: list[int], resting: bool, rng: np.random.Generator) -> Ruling:
         """`resting` holds back an audit that nobody asked for, shortly after a failed one."""
         progress, goal = self.progress, self.goal
-        if not progress.labelled:
-            return Ruling("There are no labels yet. Start labelling.")
-        if progress.seen.sum() < 2:
-            only = self._names(np.flatnonzero(progress.seen).tolist())
-            return Ruling(f"Every answer so far is {only}. Keep labelling: one class only "
-                          "gives the model nothing to tell apart.")  # fmt: skip
-        if missing:
-            return Ruling(f"Keep labelling. Before any audit, queries look for {self._names(missing)}"
-                          ", which nobody has chosen yet.")  # fmt: skip
-        if not progress.free().any():
-            return Ruling("The last open items are with annotators.")
-        if len(self.scores.right) < MIN_SCORED and not goal.audit_now:
-            return Ruling("Keep labelling. A few more answers will show how good the model is.")
+        if obstacle := self._too_early(missing):
+            return Ruling(obstacle)
 
         plan = self._plan()
         finish = plan.answers_to_finish() + len(progress.leased)
@@ -92,26 +81,41 @@ class Keeper:
         endangered = np.flatnonzero(plan.class_shares(unguarded.size) < CLASS_SHARE)
         if unguarded.size and len(endangered) and unguarded.learn <= 0.2 * progress.labelled:
             ruling.hunt = (self.lost[:, endangered] / self.class_sizes[endangered]).sum(axis=1)
-            ruling.advice = (
-                f"Keep labelling. An audit now could lose over {1 - CLASS_SHARE:.0%} of "
-                f"{self._names(endangered.tolist())}, so queries look for more of those first."
-            )
+            ruling.advice = advice.endangered(self._names(endangered.tolist()))
+        elif (error := plan.error_of_the_surest()) is not None:
+            ruling.suggested_target = advice.reachable_target(error, goal.target)
+            ruling.advice = advice.inconsistent(error, goal.target, ruling.suggested_target)
         else:
-            self._advise(ruling, plan, choice, tight)
+            ruling.advice = advice.outlook(choice, plan.count, finish, budget_is_tight=tight)
         if goal.audit_now:
             ruling.advice = f"No part is sure enough for an audit yet. {ruling.advice}"
         return ruling
+
+    def _too_early(self, missing: list[int]) -> str:
+        progress = self.progress
+        seen = np.flatnonzero(progress.seen).tolist()
+        if not seen:
+            return "There are no labels yet. Start labelling."
+        if len(seen) == 1:
+            return advice.one_class(self._names(seen))
+        if missing:
+            return advice.missing(self._names(missing))
+        if not progress.free().any():
+            return "The last open items are with annotators."
+        if len(self.scores.right) < MIN_SCORED and not self.goal.audit_now:
+            return "Keep labelling. A few more answers will show how good the model is."
+        return ""
 
     def _plan(self) -> Plan:
         progress = self.progress
         confidence = self.proba.max(axis=1)
         curve = self.scores.error_curve(self.baseline_leads)
-        self.error = curve.error(confidence)
+        self.error = curve.typical(confidence)
         free = np.flatnonzero(progress.free())
         self.order = free[np.argsort(-confidence[free], kind="stable")]
 
         # Classes that the hunt did not find are beyond any estimate.
-        chances = class_chances(self.proba * progress.seen, self.error) * progress.seen
+        chances = class_chances(self.proba * progress.seen, curve.mean(confidence)) * progress.seen
         human, accepted = progress.labels >= 0, np.flatnonzero(progress.accepted >= 0)
         by_hand = np.bincount(progress.labels[human], progress.rows[human], len(progress.classes))
         self.class_sizes = np.maximum(by_hand + (progress.rows * ~human) @ chances, 1)
@@ -152,46 +156,5 @@ class Keeper:
             attempt=self.progress.attempts + 1,
         )
 
-    def _advise(self, ruling: Ruling, plan: Plan, choice: Choice, tight: bool) -> None:
-        allowed, surest = plan.cost.allowed, plan.surest_error()
-        if np.quantile(surest, 0.1) > 0.7 * allowed and plan.count > plan.cost.typical:
-            # An audit of ordinary length passes a batch with about half the allowed errors.
-            reachable = [
-                t for t in TARGETS if t < self.goal.target and 1 - t >= 1.6 * surest.mean()
-            ]
-            ruling.suggested_target = reachable[0] if reachable else None
-            ruling.advice = (
-                f"Even the surest open predictions differ from people's answers about "
-                f"{surest.mean():.0%} of the time, too often for a target of "
-                f"{self.goal.target * 100:g}%. The classes may overlap, or answers may be "
-                "inconsistent. "
-            ) + (
-                f"Go on by hand, or lower the target to {reachable[0]:.0%}."
-                if reachable
-                else "Keep labelling."
-            )
-        elif not choice.size:
-            ruling.advice = (
-                "Keep labelling. No audit would pass within the budget as things stand."
-                if tight
-                else f"Keep labelling. For now, the {plan.count:,} open items look cheaper to "
-                "label by hand than to audit."
-            )
-        elif tight:
-            ruling.advice = (
-                f"Keep labelling. In about {_round(choice.learn)} answers, the rest of the budget "
-                f"goes to an audit of the {_round(choice.size)} surest items."
-            )
-        else:
-            ruling.advice = (
-                f"Keep labelling. About {_round(ruling.answers_to_finish or 0)} more answers should "
-                "finish the data set, the audit included."
-            )
-
-    def _names(self, classes: list[int]) -> str:
-        names = ", ".join(f"“{self.progress.classes[at]}”" for at in classes[:3])
-        return names + (f" and {len(classes) - 3} more" if len(classes) > 3 else "")
-
-
-def _round(count: int) -> str:
-    return f"{int(float(f'{max(count, 1):.2g}')):,}"
+    def _names(self, classes: list[int]) -> list[str]:
+        return [self.progress.classes[at] for at in classes]

@@ -122,9 +122,11 @@ class Plan:
             points.append((int(spent), int(accepted[answers <= spent].max(initial=0))))
         return points if points[-1][1] else []
 
-    def surest_error(self) -> Floats:
-        """Likely error rates of the surest quarter of the items."""
-        return self.rates_now[self._nearest(self.count // 4)]
+    def error_of_the_surest(self) -> float | None:
+        """The error rate of the surest quarter of the items, if it is clearly too high to pass."""
+        rates = self.rates_now[self._nearest(self.count // 4)]
+        too_high = np.quantile(rates, 0.1) > 0.7 * self.cost.allowed
+        return float(rates.mean()) if too_high and self.count > self.cost.typical else None
 
     def _nearest(self, size: int) -> int:
         return int(np.argmin(np.abs(self.sizes - size)))

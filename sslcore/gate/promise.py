@@ -2,7 +2,7 @@
 
 CONFIDENCE = 0.95
 RISK = 0.05
-FIRST_SHARE = 0.7
+FIRST_SHARES = (0.6, 0.25)
 
 DUEL_LEVEL = 0.05
 DUEL_DRAWS = 100
@@ -16,9 +16,10 @@ def risk_of_attempt(attempt: int) -> float:
 
     The risks sum to `RISK`. Most audits pass at once, so the first gets the most.
     """
-    if attempt == 1:
-        return RISK * FIRST_SHARE
-    return RISK * (1 - FIRST_SHARE) / (attempt * (attempt - 1))
+    later = attempt - len(FIRST_SHARES)
+    if later <= 0:
+        return RISK * FIRST_SHARES[attempt - 1]
+    return RISK * (1 - sum(FIRST_SHARES)) / (later * (later + 1))
 
 
 def hunting_queries(classes: int) -> int:

@@ -71,13 +71,13 @@ def review(
     needed, ask = route.next_steps()
     if not verdict:
         ask = [(at, "duel") for at in frozen.duel_order if said[at] == UNANSWERED] + ask
-    why = ""
+    why, doubted = "", bool(verdict) and route.disappoints()
     seen = f"{audit.errors} of {audit.draws} audited labels were wrong"
     if left <= 0:
         why = "The budget ran out before the audit could decide."
-    elif verdict and (not ask or route.hopeless()):
+    elif not ask or (doubted and route.hopeless()):
         why = f"{seen}, and showing the target would take too many more answers."
-    elif verdict and route.fewest_answers() > left:
+    elif doubted and route.fewest_answers() > left:
         why = f"{seen}, and the rest of the budget cannot show the target."
     if why:
         return Review("failed", verdict, batch, findings, why=why)

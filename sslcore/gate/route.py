@@ -18,7 +18,7 @@ PATIENCE = 3
 # Whether a pass is within reach is judged at this quantile of what the error rate may be.
 HOPEFUL = 0.2
 # Back in learning, the open items' error rate falls as the labels to this power.
-RETRAINING = 0.8
+RETRAINING = 0.6
 QUEUE = 300
 
 
@@ -54,6 +54,12 @@ class Route:
 
     def fewest_answers(self) -> float:
         return np.inf if self.audit.refuted else sum(self._cheapest(self._rate(HOPEFUL)))
+
+    def disappoints(self) -> bool:
+        """Whether the draws are bad news. Until then, the plan that froze the batch holds."""
+        audit = self.audit
+        hoped = min(audit.expected, 0.6 * self.cost.allowed) * audit.draws
+        return audit.refuted or audit.errors > max(hoped, 2)
 
     def hopeless(self) -> bool:
         """Whether learning more and auditing afresh, or labelling by hand, would cost less."""

@@ -1,0 +1,65 @@
+"""What the owner is told while no audit runs."""
+
+from sslcore.gate.plan import Choice
+from sslcore.gate.promise import CLASS_SHARE
+
+TARGETS = (0.99, 0.98, 0.97, 0.95, 0.93, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5)
+
+
+def one_class(names: list[str]) -> str:
+    return (
+        f"Every answer so far is {_listed(names)}. Keep labelling: one class only gives the model "
+        "nothing to tell apart."
+    )
+
+
+def missing(names: list[str]) -> str:
+    return (
+        f"Keep labelling. Before any audit, queries look for {_listed(names)}, which nobody has "
+        "chosen yet."
+    )
+
+
+def endangered(names: list[str]) -> str:
+    return (
+        f"Keep labelling. An audit now could lose over {1 - CLASS_SHARE:.0%} of {_listed(names)}, "
+        "so queries look for more of those first."
+    )
+
+
+def reachable_target(error: float, target: float) -> float | None:
+    """The highest lower target that leaves an audit room above this error rate."""
+    return next((lower for lower in TARGETS if lower < target and 1 - lower >= 1.6 * error), None)
+
+
+def inconsistent(error: float, target: float, reachable: float | None) -> str:
+    way_out = f"Go on by hand, or lower the target to {reachable:.0%}." if reachable else ""
+    return (
+        f"Even the surest open predictions differ from people's answers about {error:.0%} of the "
+        f"time, too often for a target of {target * 100:g}%. The classes may overlap, or answers "
+        f"may be inconsistent. {way_out or 'Keep labelling.'}"
+    )
+
+
+def outlook(choice: Choice, open_items: int, to_finish: int, *, budget_is_tight: bool) -> str:
+    if budget_is_tight and choice.size:
+        plan = (
+            f"In about {_roughly(choice.learn)} answers, the rest of the budget goes to an audit "
+            f"of the {_roughly(choice.size)} surest items."
+        )
+    elif budget_is_tight:
+        plan = "As things stand, no audit would pass within the budget."
+    elif choice.size:
+        plan = f"About {_roughly(to_finish)} more answers should finish it, the audit included."
+    else:
+        plan = f"For now, the {open_items:,} open items look cheaper to label than to audit."
+    return f"Keep labelling. {plan}"
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(f"“{name}”" for name in names[:3])
+    return shown + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _roughly(count: int) -> str:
+    return f"{int(float(f'{max(count, 1):.2g}')):,}"
