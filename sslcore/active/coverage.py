@@ -9,8 +9,8 @@ from scipy import linalg
 
 from sslcore.learner.kernels import matern
 
-_GAMMA = 2.0
-_NOISE = 0.3
+_GAMMA = 1.5
+_NOISE = 0.2
 
 
 def cover(

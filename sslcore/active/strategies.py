@@ -60,13 +60,12 @@ def choose(
     matter = np.maximum(doubt[sample] ** power, priority[rest[0]] if len(rest) else 0)
 
     taken = np.r_[answered[sample_rows(len(answered), _TAKEN, rng)], pending[-_TAKEN:]]
-    points = pool.views.smooth
-    spread = float(np.sqrt(points[sample_rows(len(pool), 2000, rng)].var(axis=0).sum())) or 1.0
+    spread = np.sqrt(_points(pool, sample_rows(len(pool), 2000, rng)).var(axis=0).sum()) or 1.0
     picks = cover(
-        points[items[sample]] / spread,
+        _points(pool, items[sample]) / spread,
         matter,
-        doubt[sample] ** power,
-        points[taken] / spread,
+        doubt[sample] ** max(power / 2, min(power, 1)),
+        _points(pool, taken) / spread,
         min(count, _PLANNED),
     )
     return items[np.r_[sample[picks], np.delete(order, picks)][:count]], [reason] * count
@@ -81,5 +80,11 @@ def _doubt(model: Model, strategy: str, answers: int) -> tuple[np.ndarray, float
     doubt = in_blocks(_SCORES[strategy], model.proba)
     if strategy != "auto":
         return doubt, 8, "uncertain"
-    power = 2 * min(1, answers / (_ANSWERS_TO_SHARPEN * model.proba.shape[1]))
+    # Class names already cover the pool roughly, so their doubts count from the first query.
+    head_start = 0.6 if model.names else 0
+    power = 2 * min(1, head_start + answers / (_ANSWERS_TO_SHARPEN * model.proba.shape[1]))
     return doubt, power, "uncertain" if power >= 0.5 else "coverage"
+
+
+def _points(pool: Pool, items: np.ndarray) -> np.ndarray:
+    return pool.views.smooth[items] + 0.7 * pool.views.dense[items]

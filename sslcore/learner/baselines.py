@@ -11,11 +11,14 @@ from sslcore.learner.lesson import Lesson, Scorer, log_odds
 from sslcore.learner.metric import learn_axes
 
 GAMMAS = (0.8, 1.6, 3.2)
-WORDS = 0.3
+WORDS, FEW_WORDS = 0.3, 0.05
 
 
 def kernel_ridge(lesson: Lesson, view: str = "dense") -> Scorer:
-    return tuned_ridge(lesson, [Kernel(view, gamma, WORDS) for gamma in GAMMAS])
+    kernels = [Kernel(view, gamma, WORDS) for gamma in GAMMAS]
+    if lesson.rows.words is not None:
+        kernels.append(Kernel(view, 2.0, FEW_WORDS))
+    return tuned_ridge(lesson, kernels)
 
 
 def learned_metric(lesson: Lesson) -> Scorer:

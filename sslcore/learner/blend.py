@@ -1,14 +1,14 @@
-"""Weights for the members' log-odds, from how they predicted later answers.
-
-One fit both chooses among members and calibrates them: the weights' sum is the inverse temperature.
-"""
+"""Add up the members' log-odds, with weights from how they predicted later answers."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from sslcore.arrays import in_blocks
+from sslcore.learner.calibration import Calibration, calibrate
 from sslcore.learner.record import BLEND, Evidence
 
 # How hard the weights are pulled toward the prior: in their shares, and in their sum.
@@ -16,56 +16,66 @@ _PULL = 15.0
 _PULL_OF_SUM = 4.0
 
 
-def fit_weights(evidence: Evidence, prior: Mapping[str, float]) -> dict[str, float]:
-    """Non-negative weights that make the later answers most likely, held near `prior`."""
-    start = np.array(list(prior.values())) / sum(prior.values())
-    scores, known, answers, freshness = _usable(evidence, list(prior))
+@dataclass(frozen=True)
+class Blend:
+    weights: Mapping[str, float]
+    calibration: Calibration
+
+    def __call__(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:
+        total = np.zeros_like(scores[next(iter(self.weights))], dtype=np.float32)
+        for name, weight in self.weights.items():
+            total += weight * scores[name]
+        return in_blocks(self.calibration, total)
+
+
+def fit_blend(evidence: Evidence, prior: Mapping[str, float]) -> Blend:
+    """The blend of the members in `prior` that makes the later answers most likely."""
+    weights = np.array(list(prior.values())) / sum(prior.values())
+    total, answers, freshness = np.empty(0), evidence.answers, evidence.freshness
+    if len(answers):
+        scores, shut, usable = _table(evidence, list(prior))
+        answers, freshness = answers[usable], freshness[usable]
+        weights = _fit_weights(scores, shut, answers, freshness, weights)
+        total = np.tensordot(weights, scores, 1) + shut
+    named = dict(zip(prior, weights.tolist(), strict=True))
+    return Blend(named, calibrate(total, answers, freshness))
+
+
+def _table(evidence: Evidence, names: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Members x rows x classes, a term that shuts out classes unknown then, and the rows used.
+
+    Those are the rows whose answer was a known class. An absent member borrows the blend's scores.
+    """
+    blend = evidence.scores[BLEND]
+    scores = np.stack([evidence.scores.get(name, np.full_like(blend, np.nan)) for name in names])
+    known = ~np.isnan(scores).all(axis=0)
+    usable = known[np.arange(len(known)), evidence.answers]
+    shut = np.where(known[usable], np.float32(0), np.float32(-1e4))
+    return np.where(np.isnan(scores), blend, scores)[:, usable], shut, usable
+
+
+def _fit_weights(
+    scores: np.ndarray,
+    shut: np.ndarray,
+    answers: np.ndarray,
+    freshness: np.ndarray,
+    prior: np.ndarray,
+) -> np.ndarray:
     if not len(answers):
-        return dict(zip(prior, start.tolist(), strict=True))
-    rows = np.arange(len(answers))
-    flat = scores.reshape(len(prior), -1)
-    shut = np.where(known, np.float32(0), np.float32(-1e4))
+        return prior
+    rows, flat = np.arange(len(answers)), scores.reshape(len(prior), -1)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax((weights.astype(np.float32) @ flat).reshape(shut.shape) + shut, axis=1)
         surprise = np.exp(logs)
         surprise[rows, answers] -= 1
         surprise *= freshness[:, None]
-        gap, excess = weights - start * weights.sum(), weights.sum() - 1
-        value = (
-            -freshness @ logs[rows, answers] + (_PULL * gap @ gap + _PULL_OF_SUM * excess**2) / 2
-        )
-        slope = flat @ surprise.ravel() + _PULL * (gap - gap @ start) + _PULL_OF_SUM * excess
-        return value, slope
+        gap, excess = weights - prior * weights.sum(), weights.sum() - 1
+        penalty = (_PULL * gap @ gap + _PULL_OF_SUM * excess**2) / 2
+        slope = flat @ surprise.ravel() + _PULL * (gap - gap @ prior) + _PULL_OF_SUM * excess
+        return penalty - freshness @ logs[rows, answers], slope
 
-    found = minimize(
-        loss,
-        start,
-        jac=True,
-        bounds=[(0, None)] * len(start),
-        options={"maxiter": 25, "ftol": 1e-5},
-    ).x
+    options = {"maxiter": 25, "ftol": 1e-5}
+    found = minimize(loss, prior, jac=True, bounds=[(0, None)] * len(prior), options=options).x
     # Members that are all worse than chance still have to rank the classes.
-    found += start * max(0, 0.05 - found.sum())
-    return dict(zip(prior, found.tolist(), strict=True))
-
-
-def mix(scores: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
-    total = np.zeros_like(scores[next(iter(weights))])
-    for name, weight in weights.items():
-        total += np.float32(weight) * scores[name]
-    return total
-
-
-def _usable(
-    evidence: Evidence, names: list[str]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Rows whose answer a member could have given. Absent members borrow the blend's scores."""
-    if not len(evidence.answers):
-        return np.empty(0), np.empty(0), evidence.answers, evidence.freshness
-    blend = evidence.scores[BLEND]
-    scores = np.stack([evidence.scores.get(name, np.full_like(blend, np.nan)) for name in names])
-    known = ~np.isnan(scores).all(axis=0)
-    rows = known[np.arange(len(known)), evidence.answers]
-    scores = np.where(np.isnan(scores), blend, scores)[:, rows]
-    return scores, known[rows], evidence.answers[rows], evidence.freshness[rows]
+    return found + prior * max(0, 0.05 - found.sum())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from sslcore.learner.blend import mix
+from sslcore.learner.blend import Blend
 from sslcore.learner.lesson import Scorer
 from sslcore.learner.record import BLEND
 from sslcore.pool import Views
@@ -25,24 +25,38 @@ class Standing:
     error: str
 
 
-@dataclass(frozen=True)
-class Blend:
-    """Turns members' scores for the classes that have answers into probabilities for all."""
+class Predictor:
+    """Probabilities for all classes: a blend for those with answers, and a share for the rest.
 
-    weights: Mapping[str, float]
-    seen: np.ndarray  # One flag a class.
-    doubt: np.ndarray  # For each class, how much of its expected share it keeps while unseen.
+    A class without an answer gets what its name suggests, or an equal share. That shrinks the
+    more often it should have been the answer by now.
+    """
 
-    def __call__(self, scores: Mapping[str, np.ndarray], expected: np.ndarray) -> np.ndarray:
-        if not self.weights:
-            proba = expected * np.where(self.seen, 1, self.doubt)
-            return (proba / proba.sum(axis=1, keepdims=True)).astype(np.float32)
-        among_seen = softmax(mix(scores, self.weights), axis=1)
-        if self.seen.all():
-            return among_seen
-        proba = (expected * np.where(self.seen, 0, self.doubt)).astype(np.float32)
-        proba[:, self.seen] = among_seen * np.maximum(0, 1 - proba.sum(axis=1, keepdims=True))
+    def __init__(
+        self, blend: Blend | None, names: Scorer | None, seen: np.ndarray, answered: Views
+    ) -> None:
+        self.blend, self.names, self.seen = blend, names, seen
+        overdue = self._expected(answered).sum(axis=0)
+        self.keeps = np.where(seen, 1, 1 / (1 + (overdue / 2) ** 2)).astype(np.float32)
+
+    def __call__(self, scores: Mapping[str, np.ndarray], views: Views) -> np.ndarray:
+        if self.blend and self.seen.all():
+            return self.blend(scores)
+        proba = self._expected(views) * self.keeps
+        if not self.blend:
+            return proba / proba.sum(axis=1, keepdims=True)
+        unseen = proba[:, ~self.seen].sum(axis=1, keepdims=True)
+        proba[:, self.seen] = self.blend(scores) * np.maximum(0, 1 - unseen)
         return proba
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        return self.blend.weights if self.blend else {}
+
+    def _expected(self, views: Views) -> np.ndarray:
+        if self.names is None:
+            return np.full((len(views), len(self.seen)), 1 / len(self.seen), np.float32)
+        return softmax(self.names(views), axis=1)
 
 
 @dataclass(frozen=True)
@@ -54,19 +68,23 @@ class Model:
     labels: np.ndarray  # Those it was fitted to.
     scores: Mapping[str, np.ndarray]  # Each member's, for the pool and the classes with answers.
     scorers: Mapping[str, Scorer]
-    blend: Blend
-    names: Scorer | None
+    candidate: Predictor
+
+    @property
+    def names(self) -> Scorer | None:
+        """Log-odds for every class from the classes' names, if the candidate uses them."""
+        return self.candidate.names
 
     def predict(self, views: Views) -> np.ndarray:
         """The candidate's probabilities for rows from `Pool.transform`."""
         if not len(views):
             return self.proba[:0]
-        scores = {name: self.scorers[name](views) for name in self.blend.weights}
-        return self.blend(scores, expected(self.names, views, len(self.blend.seen)))
+        scores = {name: self.scorers[name](views) for name in self.candidate.weights}
+        return self.candidate(scores, views)
 
     def votes(self) -> np.ndarray:
         """Members x items: the class that each member finds most likely."""
-        classes = np.flatnonzero(self.blend.seen)
+        classes = np.flatnonzero(self.candidate.seen)
         votes = [classes[scores.argmax(axis=1)] for scores in self.scores.values()]
         return np.array(votes or [self.proba.argmax(axis=1)])
 
@@ -74,13 +92,6 @@ class Model:
         """Everyone's scores for `items`, NaN for classes that they did not know."""
         forecasts = {BLEND: np.log(self.proba[items] + 1e-9)}
         for name, scores in self.scores.items():
-            forecasts[name] = np.full_like(forecasts[BLEND], np.nan)
-            forecasts[name][:, self.blend.seen] = scores[items] - scores[items].max(axis=1)[:, None]
+            rows = forecasts[name] = np.full_like(forecasts[BLEND], np.nan)
+            rows[:, self.candidate.seen] = scores[items] - scores[items].max(axis=1)[:, None]
         return forecasts
-
-
-def expected(names: Scorer | None, views: Views, classes: int) -> np.ndarray:
-    """Probabilities that need no answer: by the classes' names, or else uniform."""
-    if names is None:
-        return np.broadcast_to(np.float32(1 / classes), (len(views), classes))
-    return softmax(names(views), axis=1)

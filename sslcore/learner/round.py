@@ -1,17 +1,16 @@
 """One round of learning: fit every member, weigh them by the record, pick the baseline."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import softmax
 
 from sslcore import catalog
-from sslcore.learner.blend import fit_weights, mix
+from sslcore.learner.blend import fit_blend
 from sslcore.learner.lesson import Lesson, Scorer
 from sslcore.learner.members import Member, from_catalog, portfolio
-from sslcore.learner.model import Blend, Model, Standing, expected
+from sslcore.learner.model import Model, Predictor, Standing
 from sslcore.learner.names import fit_names
 from sslcore.learner.record import BLEND, Evidence, Record
 from sslcore.pool import Pool, Views
@@ -70,7 +69,7 @@ def learn(
     """
     labels = np.array(labels, dtype=np.int64)
     if method not in (BLEND, SUPERVISED):
-        catalog.load(method)
+        catalog.load(method)  # Refuses a name that it does not have.
     if labels.shape != (len(pool),) or labels.min() < -1 or labels.max() >= classes:
         raise ValueError(f"Give each of the {len(pool)} items a class below {classes}, or -1.")
     rows, answers = pool.views[np.flatnonzero(labels >= 0)], labels[labels >= 0]
@@ -96,39 +95,30 @@ def learn(
     if lesson.classes > 1:
         fits.add((member for member in members if not member.student), lesson)
     if fits.scores and method == BLEND:
-        guess = softmax(mix(fits.scores, fit_weights(evidence, fits.priors())), axis=1)
+        guess = fit_blend(evidence, fits.priors())(fits.scores)
         fits.add((member for member in members if member.student), replace(lesson, guess=guess))
 
     baseline = fits.baseline(evidence)
-    alone = fit_weights(evidence, {baseline: 1}) if baseline else {}
-    weights = alone
+    alone = blend = fit_blend(evidence, {baseline: 1}) if baseline else None
     if fits.scores and method == BLEND:
-        weights = fit_weights(evidence, fits.priors())
+        blend = fit_blend(evidence, fits.priors())
     elif method in fits.scores:
-        weights = fit_weights(evidence, {method: 1})
-
-    uniform, by_names = (expected(source, pool.views, classes) for source in (None, names))
-    blend = Blend(weights, seen, _doubt(by_names, labels))
+        blend = fit_blend(evidence, {method: 1})
+    candidate = Predictor(blend, names, seen, rows)
     return Model(
-        proba=blend(fits.scores, by_names),
-        baseline_proba=Blend(alone, seen, _doubt(uniform, labels))(fits.scores, uniform),
+        proba=candidate(fits.scores, pool.views),
+        baseline_proba=Predictor(alone, None, seen, rows)(fits.scores, pool.views),
         baseline=baseline or members[0].name,
-        leaderboard=_leaderboard(fits, weights, evidence, method),
+        leaderboard=_leaderboard(fits, candidate.weights, evidence, method),
         labels=labels,
         scores=fits.scores,
         scorers=fits.scorers,
-        blend=blend,
-        names=names,
+        candidate=candidate,
     )
 
 
-def _doubt(proba: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A class is less plausible the more often it should have been the answer by now."""
-    return 1 / (1 + (proba[labels >= 0].sum(axis=0) / 2) ** 2)
-
-
 def _leaderboard(
-    fits: _Fits, weights: dict[str, float], evidence: Evidence, method: str
+    fits: _Fits, weights: Mapping[str, float], evidence: Evidence, method: str
 ) -> list[Standing]:
     total = sum(weights.values()) or 1.0
     standings = [
