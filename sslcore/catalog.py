@@ -62,7 +62,7 @@ _METHODS = (
         section="4.2.2",
         estimator="inductive.wrapper.co_forest:CoForest",
         assumption="A large majority of trees is right",
-        cost="A small forest, regrown a few times",
+        cost="60 trees, regrown a few times",
         when="Table columns have unlike units",
     ),
     Method(

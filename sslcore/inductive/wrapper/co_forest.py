@@ -20,7 +20,7 @@ class CoForest(InductiveClassifier):
     def __init__(
         self,
         *,
-        n_estimators: int = 24,
+        n_estimators: int = 60,
         threshold: float = 0.75,
         max_iter: int = 10,
         max_unlabelled: int = 5000,

@@ -13,11 +13,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import normalize
 
 from sslcore.arrays import Matrix, density
 from sslcore.base import one_hot
 from sslcore.inductive.base import InductiveClassifier
 from sslcore.inductive.linear import log_probabilities
+
+LENGTH_OF_OTHER_ROWS = 30
 
 
 class NaiveBayesEM(InductiveClassifier):
@@ -26,7 +29,7 @@ class NaiveBayesEM(InductiveClassifier):
     def __init__(
         self,
         *,
-        alpha: float = 1.0,
+        alpha: float = 0.3,
         unlabelled_weight: float = 0.1,
         max_iter: int = 10,
         max_unlabelled: int = 20_000,
@@ -53,19 +56,20 @@ class NaiveBayesEM(InductiveClassifier):
 
 
 class WordCounts(TransformerMixin, BaseEstimator):
-    """Non-negative counts, scaled so that the average row has `LENGTH` words."""
+    """Non-negative counts. As in the paper, every text is scaled to the same length.
 
-    LENGTH = 30
+    That length is the mean number of distinct words, so weights such as TF-IDF count like words.
+    """
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         self.are_words_ = X.min() >= 0 and density(X) <= 0.5 and X.shape[1] > 1
         self.centre_ = 0 if self.are_words_ or sparse.issparse(X) else X.mean(axis=0)
-        self.scale_ = self.LENGTH / (float(abs(X - self.centre_).sum()) / X.shape[0] or 1)
+        self.length_ = density(X) * X.shape[1] if self.are_words_ else LENGTH_OF_OTHER_ROWS
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        X = ((X - self.centre_) * self.scale_).astype(np.float32)
-        more, less = (abs(X) + X) / 2, (abs(X) - X) / 2
+        X = (self.length_ * normalize(X - self.centre_, "l1")).astype(np.float32)
+        more, less = (abs(X) + X) * 0.5, (abs(X) - X) * 0.5
         if self.are_words_:
             return more
         return sparse.hstack([more, less], "csr") if sparse.issparse(X) else np.hstack([more, less])
