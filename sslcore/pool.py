@@ -47,25 +47,40 @@ class Views:
         )
 
 
+class Neighbourhood:
+    """The neighbour graph of some points, and the points averaged over it."""
+
+    def __init__(self, points: np.ndarray, neighbours: int, seed: int) -> None:
+        self.points, self.neighbours, self.seed = points, neighbours, seed
+        self.graph = knn_graph(points, neighbours, seed=seed)
+        step, self.smooth = transition_matrix(self.graph), points
+        for _ in range(_SMOOTHING_STEPS):
+            self.smooth = _smoothed(points, step @ self.smooth)
+
+    def place(self, others: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+        """Other points' smoothed positions, and their links to these."""
+        weights = knn_weights(self.points, others, self.neighbours, seed=self.seed)
+        links = sparse.csr_array(transition_matrix(weights))
+        return _smoothed(others, links @ self.smooth), links
+
+
 class Pool:
     """Made by `build_pool`."""
 
     def __init__(
         self, kind: str, contents: Sequence[Any], embeddings: np.ndarray | None, seed: int
     ) -> None:
-        self.kind, self.seed = kind, seed
+        self.kind = kind
         self.embedded = kind == "text" and embeddings is not None
         self.features: Any = _FEATURES[kind]()
         dense, words = self.features.fit(contents, embeddings, seed)
         self.centre = dense.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.scale = float(np.sqrt(dense.var(axis=0, dtype=np.float64).sum())) or 1.0
         dense = self.standardise(dense)
-        self.graph = knn_graph(dense, NEIGHBOURS, seed=seed)
-        step, smooth = transition_matrix(self.graph), dense
-        for _ in range(_SMOOTHING_STEPS):
-            smooth = _smoothed(dense, step @ smooth)
+        self.near = Neighbourhood(dense, NEIGHBOURS, seed)
+        self.graph = self.near.graph
         itself = sparse.eye_array(len(dense), dtype=np.float32, format="csr")
-        self.views = Views(dense, words, smooth, itself)
+        self.views = Views(dense, words, self.near.smooth, itself)
 
     def __len__(self) -> int:
         return len(self.views)
@@ -79,9 +94,7 @@ class Pool:
             return self.views[:0]
         dense, words = self.features.transform(contents, embeddings)
         dense = self.standardise(dense)
-        weights = knn_weights(self.views.dense, dense, NEIGHBOURS, seed=self.seed)
-        links = sparse.csr_array(transition_matrix(weights))
-        return Views(dense, words, _smoothed(dense, links @ self.views.smooth), links)
+        return Views(dense, words, *self.near.place(dense))
 
 
 def _smoothed(own: np.ndarray, neighbours: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ _PLANNED = 600  # Queries beyond these follow in the order sampled.
 _TAKEN = 2000
 # `auto` leans fully on uncertainty from this many answers a class.
 _ANSWERS_TO_SHARPEN = 10
+_ANSWERS_TO_TRY_NAMES = 20
 _SCORES = {
     "auto": scores.margin,
     "least_confident": scores.least_confident,
@@ -73,15 +74,15 @@ def choose(
 
 def _doubt(model: Model, strategy: str, answers: int) -> tuple[np.ndarray, float, str]:
     """Each item's score, the power that weighs it against coverage, and the reason."""
-    if strategy == "coverage" or not (model.scores or model.names):
+    if strategy == "coverage" or not model.scores:
         return np.ones(len(model.proba)), 0, "coverage"
     if strategy == "committee":
         return scores.vote_entropy(model.votes()), 4, "disagreement"
     doubt = in_blocks(_SCORES[strategy], model.proba)
     if strategy != "auto":
         return doubt, 8, "uncertain"
-    # Class names already cover the pool roughly, so their doubts count from the first query.
-    head_start = 0.6 if model.names else 0
+    # Class names already cover the pool roughly, so once they have been tried, doubt counts more.
+    head_start = 0.6 if model.names and answers >= _ANSWERS_TO_TRY_NAMES else 0
     power = 2 * min(1, head_start + answers / (_ANSWERS_TO_SHARPEN * model.proba.shape[1]))
     return doubt, power, "uncertain" if power >= 0.5 else "coverage"
 

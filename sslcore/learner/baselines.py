@@ -1,4 +1,4 @@
-"""The supervised members: they see the answered rows and nothing else."""
+"""Supervised members: they see the answered rows and nothing else."""
 
 import warnings
 
@@ -6,12 +6,18 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from sslcore.learner.kernels import TUNING_ROWS, Kernel, leave_one_out, targets, tuned_ridge
+from sslcore.learner.kernels import (
+    FEW_WORDS,
+    TUNING_ROWS,
+    WORDS,
+    Kernel,
+    leave_one_out,
+    targets,
+    tuned_ridge,
+)
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
-from sslcore.learner.metric import learn_axes
 
 GAMMAS = (0.8, 1.6, 3.2)
-WORDS, FEW_WORDS = 0.3, 0.05
 
 
 def kernel_ridge(lesson: Lesson, view: str = "dense") -> Scorer:
@@ -19,11 +25,6 @@ def kernel_ridge(lesson: Lesson, view: str = "dense") -> Scorer:
     if lesson.rows.words is not None:
         kernels.append(Kernel(view, 2.0, FEW_WORDS))
     return tuned_ridge(lesson, kernels)
-
-
-def learned_metric(lesson: Lesson) -> Scorer:
-    axes = learn_axes(lesson)
-    return tuned_ridge(lesson, [Kernel("dense", gamma, WORDS, axes) for gamma in (1.0, 2.5)])
 
 
 def logistic(lesson: Lesson) -> Scorer:

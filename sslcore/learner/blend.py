@@ -14,6 +14,7 @@ from sslcore.learner.record import BLEND, Evidence
 # How hard the weights are pulled toward the prior: in their shares, and in their sum.
 _PULL = 15.0
 _PULL_OF_SUM = 4.0
+_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,21 @@ class Blend:
 
 def fit_blend(evidence: Evidence, prior: Mapping[str, float]) -> Blend:
     """The blend of the members in `prior` that makes the later answers most likely."""
-    weights = np.array(list(prior.values())) / sum(prior.values())
+    weights = shares = np.array(list(prior.values())) / sum(prior.values())
     total, answers, freshness = np.empty(0), evidence.answers, evidence.freshness
     if len(answers):
-        scores, shut, usable = _table(evidence, list(prior))
-        answers, freshness = answers[usable], freshness[usable]
-        weights = _fit_weights(scores, shut, answers, freshness, weights)
-        total = np.tensordot(weights, scores, 1) + shut
+        scores, total, usable = _table(evidence, list(prior))
+        answers, freshness, shut = answers[usable], freshness[usable], total.copy()
+
+        def fitted(rows: np.ndarray) -> np.ndarray:
+            return _fit_weights(scores[:, rows], shut[rows], answers[rows], freshness[rows], shares)
+
+        fold = np.arange(len(answers)) % _FOLDS
+        weights = fitted(fold >= 0)
+        # Weights look too good on the rows that chose them, so calibrate on held-out rows.
+        for held in range(_FOLDS):
+            others = fitted(fold != held) if len(prior) > 1 else weights
+            total[fold == held] += np.tensordot(others, scores[:, fold == held], 1)
     named = dict(zip(prior, weights.tolist(), strict=True))
     return Blend(named, calibrate(total, answers, freshness))
 

@@ -13,7 +13,7 @@ from scipy.special import expit, logsumexp, softmax
 
 # The prior, as the logarithms of slope and bend, and how hard the fit is pulled toward it.
 _USUAL = np.log([1.1, 0.25])
-_PULL = np.array([4.0, 0.5])
+_PULL = np.array([3.0, 0.5])
 
 
 @dataclass(frozen=True)

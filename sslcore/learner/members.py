@@ -7,9 +7,12 @@ from functools import partial
 import numpy as np
 
 from sslcore import catalog
-from sslcore.learner import baselines, students
+from sslcore.learner import baselines, metric, students
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
 from sslcore.pool import Views
+
+_SOME_ANSWERS = 40
+_GRAPH_WORK = 1e10  # For a new graph each round: 17,000 items of 16 columns, or 9,000 of 100.
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Member:
 
 
 def portfolio(lesson: Lesson) -> list[Member]:
-    """Members whose cost grows with the number of classes sit out when there are many."""
+    """A member sits out where it would cost too much, or has too few answers to work with."""
     kind, classes = lesson.pool.kind, lesson.classes
     members = [
         Member("kernel_ridge", baselines.kernel_ridge, supervised=True),
@@ -30,18 +33,25 @@ def portfolio(lesson: Lesson) -> list[Member]:
         Member("smoothed_ridge", partial(baselines.kernel_ridge, view="smooth")),
         from_catalog("label_spreading", 0.7),
         from_catalog("poisson"),
-        Member("self_taught_ridge", students.self_taught, student=True),
+        Member("self_taught_ridge", students.self_taught, 2, student=True),
     ]
     if kind != "text":
-        members.append(Member("learned_metric", baselines.learned_metric, supervised=True))
+        members.append(Member("learned_metric", metric.metric_ridge, supervised=True))
+    items, width = lesson.pool.views.shape
+    if (
+        kind != "text"
+        and len(lesson.rows) >= _SOME_ANSWERS
+        and items**2 * (width + 16) < _GRAPH_WORK
+    ):
+        members.append(Member("metric_graph", metric.metric_graph, 1.5))
     if kind != "text" and classes <= 30:
         narrow = partial(students.mixture, width=classes, steps=5)
         wide = partial(students.mixture, width=max(16, classes + 8), steps=3)
-        members.append(Member("narrow_mixture", narrow, 0.5, student=True))
-        members.append(Member("wide_mixture", wide, student=True))
+        members.append(Member("narrow_mixture", narrow, 0.7, student=True))
+        members.append(Member("wide_mixture", wide, 1.5, student=True))
     if kind == "table":
         members.append(Member("forest", baselines.forest, 1.5, supervised=True))
-    if kind == "table" and classes <= 6 and len(lesson.rows) >= 40:
+    if kind == "table" and classes <= 6 and len(lesson.rows) >= _SOME_ANSWERS:
         members.append(Member("boosting", baselines.boosting, 1.5, supervised=True))
     return members
 

@@ -5,19 +5,51 @@ space by that matrix and repeat. With few answers the matrix is noisy, so it is 
 diagonal and toward the plain distance.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from sslcore.learner.kernels import matern, solve_ridge, squared_distances, targets
-from sslcore.learner.lesson import Lesson
+from sslcore.learner.kernels import (
+    WORDS,
+    Kernel,
+    matern,
+    solve_ridge,
+    squared_distances,
+    targets,
+    tuned_ridge,
+)
+from sslcore.learner.lesson import Lesson, Scorer
+from sslcore.pool import Neighbourhood, Views
 
+_NEIGHBOURS = 8
 _ROWS = 1000
 _PROBES = 400
 _OUTPUTS = 24
-_STEPS = 2
+_STEPS = 3
 _GAMMA = 1.5
 _RIDGE = 0.2
-_DIAGONAL = 0.7
-_PLAIN = 0.1
+_DIAGONAL = 0.8
+_PLAIN = 0.05
+
+
+def metric_ridge(lesson: Lesson) -> Scorer:
+    """Kernel ridge in the learned metric. It sees the answered rows only."""
+    axes = learn_axes(lesson)
+    return tuned_ridge(lesson, [Kernel("dense", gamma, WORDS, axes) for gamma in (1.0, 2.5)])
+
+
+def metric_graph(lesson: Lesson) -> Scorer:
+    """Kernel ridge on features smoothed over a graph that is built anew in the learned metric."""
+    axes, pool = learn_axes(lesson), lesson.pool
+    near = Neighbourhood(pool.views.dense @ axes, _NEIGHBOURS, lesson.seed)
+
+    def moved(views: Views) -> Views:
+        smooth = near.smooth if views is pool.views else near.place(views.dense @ axes)[0]
+        return replace(views, smooth=smooth)
+
+    kernels = [Kernel("smooth", gamma, WORDS) for gamma in (1.0, 2.5)]
+    ridge = tuned_ridge(replace(lesson, rows=moved(lesson.rows)), kernels)
+    return lambda views: ridge(moved(views))
 
 
 def learn_axes(lesson: Lesson) -> np.ndarray:

@@ -86,7 +86,7 @@ def learn(
         members.append(from_catalog(method))
     if method == BLEND and class_vectors is not None and pool.embedded:
         names = by_name = fit_names(pool, labels, class_vectors, seed)
-        prior = 1 + 12 * classes / (
+        prior = 1 + 10 * classes / (
             len(answers) + classes
         )  # High until classes have a few answers.
         members.append(Member(NAMES, lambda _: lambda views: by_name(views)[:, seen], prior))

@@ -167,3 +167,16 @@ def test_misleading_class_names_give_way_to_answers():
     pool = build_pool("text", ["some text"] * 200, embeddings=vectors)
     model, _ = rounds(pool, truth, [0, 10, 30], 4, class_vectors=names[::-1])
     assert np.mean(model.proba.argmax(axis=1) == truth) > 0.95
+
+
+def test_irrelevant_columns_do_not_hide_the_relevant_one():
+    points = np.random.default_rng(0).uniform(-1, 1, (600, 30))
+    truth = (np.abs(points[:, 0] + 0.2) > 0.5).astype(int)
+    model, _ = rounds(build_pool("table", as_cells(points)), truth, [50, 100, 150], 2)
+    assert np.mean(model.proba.argmax(axis=1)[150:] == truth[150:]) > 0.9
+
+
+def test_random_answers_earn_no_confidence(blobs):
+    noise = np.random.default_rng(0).integers(3, size=300)
+    model, _ = rounds(blobs[0], noise, [40, 100, 160, 220])
+    assert model.proba[220:].max(axis=1).mean() < 0.45
