@@ -15,7 +15,7 @@ from sslcore.graphs import knn_graph, knn_weights, transition_matrix
 NEIGHBOURS = 12
 _SMOOTHING_STEPS = 8
 _FROM_NEIGHBOURS = 0.75
-_FEATURES = {"text": TextFeatures, "table": TableFeatures, "image": ImageFeatures}
+_FEATURES: dict[str, Any] = {"text": TextFeatures, "table": TableFeatures, "image": ImageFeatures}
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Pool:
     ) -> None:
         self.kind = kind
         self.embedded = kind == "text" and embeddings is not None
-        self.features: Any = _FEATURES[kind]()
+        self.features = _FEATURES[kind]()
         dense, words = self.features.fit(contents, embeddings, seed)
         self.centre = dense.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.scale = float(np.sqrt(dense.var(axis=0, dtype=np.float64).sum())) or 1.0

@@ -21,8 +21,7 @@ class Projection:
         if not sparse.issparse(rows):
             centre = rows.mean(axis=0)
             rows = rows - centre
-        _, values, axes = randomized_svd(rows, min(width, *rows.shape), n_iter=3, random_state=seed)
-        self.variances = values**2 / rows.shape[0]
+        _, _, axes = randomized_svd(rows, min(width, *rows.shape), n_iter=3, random_state=seed)
         self.axes = np.ascontiguousarray(axes.T, dtype=np.float32)
         self.offset = centre @ self.axes
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from sslcore.features.columns import Column, infer_column, is_missing
 from sslcore.features.projection import Projection
-from sslcore.features.text import Words
+from sslcore.features.text import Topics, Words
 
 _MAX_CATEGORIES = 64
 _MAX_WIDTH = 512
@@ -79,7 +79,7 @@ class TableFeatures:
         self.texts = [index for index, column in enumerate(self.columns) if column.kind == "text"]
         self.words = Words(self._text(rows), seed) if self.texts else None
         words = self.words(self._text(rows)) if self.words else None
-        self.topics = None if words is None else Projection(words, _TOPICS, seed)
+        self.topics = Topics(self.words, words, _TOPICS, seed) if self.words else None
         dense = self._slots(rows, words)
         self.narrow = (
             Projection(dense, _MAX_WIDTH // 2, seed) if dense.shape[1] > _MAX_WIDTH else None
@@ -103,6 +103,6 @@ class TableFeatures:
         parts = [coder(cells[index]).astype(np.float32) for index, coder in self.coders.items()]
         if self.topics:
             parts.append(
-                4 * self.topics(words)
+                2 * self.topics(words)
             )  # A text then weighs about as much as four numbers.
         return np.hstack(parts) if parts else np.zeros((len(rows), 1), np.float32)

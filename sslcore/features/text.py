@@ -47,6 +47,19 @@ class Words:
         return sparse.csr_array(self.vectorizer.transform(texts))
 
 
+class Topics:
+    """Latent semantic analysis of single words. Pairs would make texts alike by their phrasing."""
+
+    def __init__(self, vocabulary: Words, words: sparse.csr_array, width: int, seed: int) -> None:
+        self.singles = np.array(
+            [" " not in term for term in vocabulary.vectorizer.get_feature_names_out()]
+        )
+        self.projection = Projection(normalize(words[:, self.singles]), width, seed)
+
+    def __call__(self, words: sparse.csr_array) -> np.ndarray:
+        return normalize(self.projection(words[:, self.singles]))
+
+
 class TextFeatures:
     """Words, with embeddings as the dense view, or else topics found in the words."""
 
@@ -55,7 +68,7 @@ class TextFeatures:
     ) -> tuple[np.ndarray, sparse.csr_array]:
         self.words = Words(texts, seed)
         words = self.words(texts)
-        self.topics = Projection(words, _TOPICS, seed) if embeddings is None else None
+        self.topics = Topics(self.words, words, _TOPICS, seed) if embeddings is None else None
         return self._dense(words, embeddings), words
 
     def transform(
@@ -66,7 +79,7 @@ class TextFeatures:
 
     def _dense(self, words: sparse.csr_array, embeddings: np.ndarray | None) -> np.ndarray:
         if self.topics is not None:
-            return normalize(self.topics(words))
+            return self.topics(words)
         if embeddings is None or len(embeddings) != words.shape[0]:
             raise ValueError("This pool uses sentence embeddings, so every text needs one.")
         return np.asarray(embeddings, dtype=np.float32)
