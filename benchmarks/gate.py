@@ -105,7 +105,7 @@ class Bench:
         for just_over in (False, True):
             passed = broken = 0
             for frozen, truth in islice(cycle(self.batches), 1000):
-                duel, audit = draw_orders(frozen.rows, frozen.candidate != frozen.baseline, rng)
+                duel, audit = draw_orders(frozen.rows, frozen.disputed, rng)
                 frozen = replace(frozen, duel_order=duel, audit_order=audit)
                 if just_over:
                     error = np.average(frozen.candidate != truth[frozen.items], weights=frozen.rows)

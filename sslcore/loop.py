@@ -11,13 +11,15 @@ from sslcore.active.batch import Ask, next_queries
 from sslcore.active.synthesis import synthesise
 from sslcore.gate.frozen import Frozen
 from sslcore.gate.keeper import Keeper, Ruling, missing_classes
+from sslcore.gate.sureness import guesses
 from sslcore.gate.track import Scores, Track
+from sslcore.graphs import transition_matrix
 from sslcore.learner import Model, Record, learn
 from sslcore.pool import Pool, Views
 from sslcore.state import Goal, Ints, Progress
 
 # A round is worth running again after this many answers, or this share more labels.
-MIN_STEP = 10
+MIN_STEP = 5
 GROWTH = 0.2
 # After k failed audits, the labels must grow by k times this share before the next one.
 REST = 0.05
@@ -83,7 +85,9 @@ def run_round(
 
     scores = memory.track.scored(labels)
     missing = missing_classes(progress, progress.answers - first_answers)
-    keeper = Keeper(progress, goal, model.proba, model.baseline_proba, scores)
+    walk = transition_matrix(pool.graph)
+    candidate, baseline = (guesses(p, labels, walk) for p in (model.proba, model.baseline_proba))
+    keeper = Keeper(progress, goal, candidate, baseline, scores)
     resting = progress.labelled < rest_until
     ruling = Ruling("") if goal.learn_only else keeper.rule(missing, resting, rng)
 
@@ -94,17 +98,18 @@ def run_round(
     else:
         count = max(_step(progress, ruling), queue or 0)
         queries = next_queries(
-            pool, model, keeper.proba, progress, goal, count, missing, ruling.hunt, rng
+            pool, model, keeper.leader.proba, progress, goal, count, missing, ruling.hunt, rng
         )
         reasons = {query.item: query.reason for query in queries}
         if goal.synthesis and pool.kind == "table" and progress.seen.sum() > 1:
             made_up = synthesise(pool, model, contents, labels, int(SYNTHETIC_SHARE * count), rng)
 
     watched = np.fromiter(reasons, np.int64)
-    probas = model.proba, model.baseline_proba
     remembered = Memory(
         record=memory.record.watching(model, watched),
-        track=memory.track.watching(watched, [*reasons.values()], probas, labels, progress.leased),
+        track=memory.track.watching(
+            watched, [*reasons.values()], (candidate, baseline), labels, progress.leased
+        ),
         first_answers=first_answers,
         attempts=progress.attempts,
         rest_until=rest_until,

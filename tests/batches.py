@@ -1,5 +1,7 @@
 """Frozen batches with a known truth, and a careless team to audit them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sslcore.gate.frozen import UNCLEAR, Frozen, draw_orders
@@ -16,6 +18,7 @@ def freeze(candidate, baseline=None, *, rows=None, error=0.01, target=0.95, atte
         rows=rows,
         candidate=candidate,
         baseline=baseline,
+        disputed=candidate != baseline,
         error=np.broadcast_to(np.float32(error), candidate.shape).copy(),
         estimate_worth=100.0,
         baseline_leads=False,
@@ -53,6 +56,7 @@ def wrong_certificate(seed, attempts=3):
         # The model thinks the batch is good, and its doubts say nothing.
         error = np.where(rng.random(count) < 0.01, 0.2, rng.uniform(0.001, 0.03))
         frozen = freeze(candidate, baseline, rows=rows, error=error, attempt=attempt, seed=rng)
+        frozen = replace(frozen, horizon=rng.choice([0, 0, 150, 400]))
         result, answered = _careless_audit(frozen, rng)
         if result.stage == "passed":
             accepted = rows * (result.batch.covered & ~frozen.holds(answered))

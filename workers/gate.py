@@ -22,7 +22,9 @@ def review_audits(dataset: Dataset) -> bool:
     with locked(dataset):
         asked: list[tuple[int, str]] = []
         for audit in dataset.audits.watched():
-            asked += _review(dataset, audit)
+            audit.refresh_from_db(fields=["state"])  # A withdrawal may just have ended it.
+            if audit.state != State.ENDED:
+                asked += _review(dataset, audit)
         if asked:
             items = queries.items_of(dataset, [group for group, _ in asked], only_open=False)
             fresh = [Query(item_id=items[group], group=group, reason=why) for group, why in asked]
@@ -43,11 +45,14 @@ def _review(dataset: Dataset, audit: Audit) -> list[tuple[int, str]]:
         answers_left=dataset.answers_left,
     )
     before = audit.state
-    audit.verdict, audit.evidence = result.verdict, result.findings
+    audit.verdict, findings = result.verdict, result.findings
     if result.stage == "passed":
         audit.state = State.PASSED
     elif passed_before:
         audit.state = State.RECHECKING
+        # A certificate's evidence is shown, and live errors would give away its predictions.
+        findings = {name: findings[name] for name in ("accepted", "answers_needed")}
+    audit.evidence |= findings
     audit.save(update_fields=["abandoned", "verdict", "evidence", "state"])
 
     if result.stage == "failed":

@@ -126,9 +126,12 @@ def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: R
         baseline=class_ids[frozen.baseline],
         classes=class_ids,
     )
+    # People went on during the round, and saw suggestions for these, so none is blind any more.
+    seen = dataset.answers.standing().filter(pk__gt=snapshot.last_answer, origin=None)
+    handled = [*seen.values_list("group", flat=True), *queries.leased_groups(dataset)]
     dataset.audits.create(
         round=round_,
-        frozen=stored.to_bytes(),
+        frozen=stored.without(handled).to_bytes(),
         items_version=snapshot.dataset.items_version,
         last_answer=snapshot.last_answer,
     )

@@ -39,7 +39,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
             .values_list("group")
             .annotate(Max("accepted_label"), Count("id"))
         )
-        leased = list(dataset.queries.leased().values_list("group", flat=True))
+        leased = queries.leased_groups(dataset)
         skipped = queries.skipped_by_everyone(dataset)
         last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
         attempts = audits.attempts_since_certificate(dataset)

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
-from labeling.files.values import as_text, check_values
+from labeling.files.values import as_label, check_values
 from labeling.services.ingest import NewItem
 
 
@@ -101,5 +101,4 @@ def _item(where: str, sent: Any) -> NewItem:
             raise BadInput(f'{where}: "{name}" must be a text or a number.')
     check_values(ours, where)
     check_values(sent["data"], where)
-    label = as_text(ours["label"]).strip() or None
-    return NewItem(where, ours["external_id"], sent["data"], label)
+    return NewItem(where, ours["external_id"], sent["data"], as_label(ours["label"]))

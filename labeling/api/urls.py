@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from labeling.api import views
 
@@ -23,4 +23,5 @@ urlpatterns = [
     path("queries/<int:query_id>/answer/", views.answer),
     path("queries/<int:query_id>/skip/", views.skip),
     path("queries/<int:query_id>/undo/", views.undo),
+    re_path("", views.unknown),
 ]

@@ -4,6 +4,7 @@ from typing import cast
 from django.http import FileResponse, HttpRequest, JsonResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -37,6 +38,12 @@ def _scope(request: Request, dataset_id: int) -> tuple[User, Dataset]:
 def health(request: HttpRequest) -> JsonResponse:
     Dataset.objects.exists()
     return JsonResponse({"status": "ok"})
+
+
+@csrf_exempt
+def unknown(request: HttpRequest) -> JsonResponse:
+    """Also keeps Django from redirecting to a final slash, which would turn a POST into a GET."""
+    return JsonResponse({"detail": "There is no such call. Is a final slash missing?"}, status=404)
 
 
 @api_view(["GET", "POST"])

@@ -7,12 +7,14 @@ from typing import Any, Literal
 
 from labeling.errors import BadInput
 from labeling.files.names import ACCEPTED, CONFIDENCE, HUMAN, ID, LABEL, SOURCE, TEXT, find_column
-from labeling.files.values import as_text, class_key, quoted
+from labeling.files.values import as_label, as_text, class_key, quoted
 from sslcore.features.columns import count_words, infer_column
 
 # Beside this many numbers, or this many other columns, free text is one feature among several.
 MANY_NUMBERS = 3
 MANY_COLUMNS = 6
+# In fewer rows, a column such as `store_id` may be all different by chance.
+MIN_IDS = 20
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)|^index|^unnamed: 0|^column_1)$|[a-z]I[dD]$")
 
@@ -40,9 +42,7 @@ class Layout:
                 f"The label {quoted(as_text(label))} is a list or an object. "
                 "An item has one label: a text or a number."
             )
-        if isinstance(label, float) and label.is_integer():
-            label = int(label)  # pandas writes class 1 as 1.0 once some rows have no label.
-        return as_text(label).strip() or None
+        return as_label(label)
 
 
 def guess_layout(
@@ -77,7 +77,8 @@ def guess_layout(
     features = (text,) if text else tuple(_without_ids(cells))
     if not features:
         raise BadInput(f"There is no column to learn from. {_listing(columns)}")
-    source = ignored[0] if ignored else None
+    # Even where the sample does not show an export, a later row may say that it was accepted.
+    source = find_column(columns, SOURCE)
     return Layout("text" if text else "table", id_name, label, source, features, ignored)
 
 
@@ -127,7 +128,7 @@ def _without_ids(cells: Cells) -> Cells:
     kept = {
         name: each
         for name, each in cells.items()
-        if not (_ID_NAME.search(name) and len(set(each)) == len(each))
+        if not (_ID_NAME.search(name) and len(set(each)) == len(each) >= MIN_IDS)
         and infer_column(each).kind != "id"
     }
     return kept or cells

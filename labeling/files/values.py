@@ -23,6 +23,12 @@ def as_text(value: Any) -> str:
     return "" if value is None else to_json(value)
 
 
+def as_label(value: Any) -> str | None:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # pandas writes class 1 as 1.0 once some rows have no label.
+    return as_text(value).strip() or None
+
+
 def class_key(name: str) -> str:
     """The key under which spellings such as ` Billing` and `billing` are one class."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).strip().casefold())

@@ -1,5 +1,8 @@
 """What all of Fewlabel's commands share."""
 
+import os
+import re
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -11,6 +14,7 @@ from filelock import FileLock
 
 from labeling.errors import BadInput, Refusal
 from labeling.models import Dataset
+from labeling.services.access import OPERATOR, get_dataset
 
 
 class FewlabelCommand(BaseCommand):
@@ -30,8 +34,13 @@ class FewlabelCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
-        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-            raise CommandError(f"{error.strerror}: {error.filename}") from None
+        except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+        except OSError as error:
+            raise CommandError(str(error)) from None
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
 
 
 def add_column_options(parser: ArgumentParser) -> None:
@@ -45,13 +54,13 @@ def column_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def find_dataset(name: str) -> Dataset | None:
-    """By name or, failing that, by id."""
+    """By its name, or by `id:N`."""
+    if re.fullmatch(r"id:[0-9]+", name):
+        return get_dataset(user=OPERATOR, dataset_id=int(name[3:]))
     found = list(Dataset.objects.filter(name=name.strip()))
     if len(found) > 1:
-        ids = ", ".join(str(dataset.pk) for dataset in found)
-        raise BadInput(f"Several data sets are named {name!r}. Give the id of one: {ids}.")
-    if not found and name.isdecimal():
-        found = list(Dataset.objects.filter(pk=int(name)))
+        ids = ", ".join(f"id:{dataset.pk}" for dataset in found)
+        raise BadInput(f"Several data sets are named {name!r}. Give one of: {ids}.")
     return found[0] if found else None
 
 

@@ -45,6 +45,9 @@ def end(dataset: Dataset, audit: Audit, outcome: str) -> None:
         covered.filter(source=Source.ACCEPTED).update(source=Source.OPEN)
         covered.update(certificate=None, accepted_label=None, confidence=None)
         recount(dataset)
+        # The reopened rows may be duplicates of its items, and it never weighed them.
+        for running in dataset.audits.running():
+            end(dataset, running, "A certificate was withdrawn meanwhile.")
     stop_asking(dataset)
 
 

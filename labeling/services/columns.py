@@ -25,7 +25,10 @@ class Mapping:
 
     def require_features(self) -> None:
         if missing := set(self.features) - set(self.stored.values()):
-            raise BadInput(f"There is no column {min(missing)!r}, which the data set learns from.")
+            hint = " Say which column has the text." if self.layout.kind == "text" else ""
+            raise BadInput(
+                f"There is no column {min(missing)!r}, which the data set learns from.{hint}"
+            )
 
     def data_of(self, values: dict[str, Any]) -> dict[str, Any]:
         stored = self.stored
@@ -47,6 +50,7 @@ def map_columns(
     """The first import decides the columns' roles; later ones are matched to them by name."""
     if dataset.kind == Dataset.Kind.IMAGE:
         raise BadInput("This is an image data set; rows of text or numbers cannot be added to it.")
+    text_chosen = bool(options.get("text_column"))
     text_role = [("text_column", "feature")] if dataset.kind == Dataset.Kind.TEXT else []
     for option, role in [("id_column", "id"), ("label_column", "label"), *text_role]:
         if options.get(option) is None:
@@ -56,6 +60,11 @@ def map_columns(
     roles = {layout.id_column: "id", layout.label_column: "label"}
     incoming = [name for name in names if name not in roles and name not in layout.ignored_columns]
     stored = _stored_names(dataset, layout, incoming)
+    if text_chosen and dataset.kind == Dataset.Kind.TEXT and dataset.columns:
+        wanted, chosen = dataset.columns_with("feature")[0], layout.feature_columns[0]
+        if stored[chosen] != wanted and wanted in stored.values():
+            raise BadInput(f"This data set learns from {wanted!r}, not from {chosen!r}.")
+        stored[chosen] = wanted
     features = dataset.columns_with("feature") or [stored[name] for name in layout.feature_columns]
 
     columns = []
@@ -87,18 +96,13 @@ def header_of(dataset: Dataset) -> list[str]:
 def _stored_names(dataset: Dataset, layout: Layout, incoming: list[str]) -> dict[str, str]:
     existing = dataset.columns_with("feature", "extra")
     spelled = {class_key(name): name for name in existing if name not in incoming}
-    if layout.source_column:  # One of our exports, in which some columns got a suffix.
+    if layout.ignored_columns:  # One of our exports, in which some columns got a suffix.
         for exported, column in zip(header_of(dataset), dataset.columns, strict=False):
             if column["name"] in existing and exported != column["name"]:
                 spelled[class_key(exported)] = column["name"]
-    stored = {
+    return {
         name: name if name in existing else spelled.pop(class_key(name), name) for name in incoming
     }
-    if dataset.kind == Dataset.Kind.TEXT and dataset.columns:
-        wanted = dataset.columns_with("feature")[0]
-        if wanted not in stored.values():
-            stored[layout.feature_columns[0]] = wanted
-    return stored
 
 
 def _match(known: Sequence[str], names: Sequence[str]) -> str | None:

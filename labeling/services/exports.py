@@ -15,14 +15,18 @@ Source = Item.Source
 
 def export(*, user: User, dataset: Dataset, file_format: str) -> Iterator[bytes]:
     require(user, dataset, Role.REVIEWER)
-    if file_format not in FORMATS:
-        raise BadInput(f"Unknown format {file_format!r}. Choose from: {', '.join(FORMATS)}.")
+    _check_format(file_format)
     return FORMATS[file_format].write(header_of(dataset), _rows(dataset))
 
 
 def format_of(path: Path | None) -> str:
-    suffix = path.suffix[1:].lower() if path else ""
-    return suffix if suffix in FORMATS else "csv"
+    return _check_format((path and path.suffix[1:].lower()) or "csv")
+
+
+def _check_format(name: str) -> str:
+    if name not in FORMATS:
+        raise BadInput(f"Unknown format {name!r}. Choose from: {', '.join(FORMATS)}.")
+    return name
 
 
 def export_row(

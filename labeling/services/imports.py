@@ -122,6 +122,14 @@ def run_import(job: Job) -> None:
     origin.file.delete()
 
 
+def abandon_import(staged: Import) -> None:
+    """Call an import off, unless it is complete."""
+    unfinished = Job.objects.unfinished().filter(subject=staged, subject__sequence=None)
+    if unfinished.update(state=Job.State.FAILED, error="The import was interrupted."):
+        sweep_imports()
+    staged.file.delete(save=False)
+
+
 def sweep_imports() -> None:
     """Clear up after imports that killed their worker, and drop files that nobody confirmed."""
     for origin in Import.objects.filter(job__state=Job.State.FAILED).exclude(file=""):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +48,7 @@ class Ingestion:
             stored = self.dataset.items.filter(key__in=[item.key for item in items])
             known = {item.key: item for item in stored.select_related("origin")}
             labelled = {key: item.human_label_id for key, item in known.items()}
+            sent_before = self._sent_before(known.values())
             fresh, answers = [], []
             for new, item in zip(chunk, items, strict=True):
                 label = self._class_of(new)
@@ -58,7 +59,7 @@ class Ingestion:
                     fresh.append(item)
                 else:
                     self._check_repeat(new, item, twin, label)
-                if label and labelled.get(item.key) != label.pk:
+                if label and label.pk not in (labelled.get(item.key), sent_before.get(twin.pk)):
                     labelled[item.key] = label.pk
                     answers.append(self._answer(twin, label))
             Item.objects.bulk_create(fresh)
@@ -82,6 +83,12 @@ class Ingestion:
             recount(dataset)
             jobs.setup_changed(dataset)
         return origin.report
+
+    def _sent_before(self, items: Iterable[Item]) -> dict[int, int]:
+        """Each item's last label by this route, file or REST. Sending it again undoes nothing."""
+        answers = Answer.objects.in_force().filter(item__in=list(items), how=Answer.How.IMPORTED)
+        by_route = answers.exclude if self.origin.name else answers.filter
+        return {item: label for label, item in by_route(origin__name="").said("item")}
 
     def _groups_out_of_step(self) -> set[int]:
         """Where this import brought a label for other rows, or a row for an earlier label."""

@@ -64,7 +64,7 @@ def release(query: Query, state: Query.State) -> None:
 
 def replace_queue(dataset: Dataset, queries: Sequence[Query]) -> None:
     """Make `queries`, in order, what is asked next. Call with the data set locked."""
-    taken = set(dataset.queries.leased().values_list("group", flat=True))
+    taken = leased_groups(dataset)
     dataset.queries.waiting().delete()
     fresh = []
     for rank, query in enumerate(queries):
@@ -73,6 +73,10 @@ def replace_queue(dataset: Dataset, queries: Sequence[Query]) -> None:
             query.dataset, query.rank = dataset, rank
             fresh.append(query)
     Query.objects.bulk_create(fresh)
+
+
+def leased_groups(dataset: Dataset) -> set[int]:
+    return set(dataset.queries.leased().values_list("group", flat=True))
 
 
 def items_of(dataset: Dataset, groups: Sequence[int], *, only_open: bool) -> dict[int, int]:

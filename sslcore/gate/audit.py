@@ -39,8 +39,14 @@ class Audit:
         # From the frozen scores alone: the mixture may not move with any answer.
         self.expected = float(frozen.error @ rows) / max(self.rows, 1)
         allowed = 1 - frozen.target
+        self.horizon = min(frozen.horizon, self.rows // 2)
         self.bound = error_bound(
-            self.wrong, self.rows, risk=frozen.risk, allowed=allowed, expected=self.expected
+            self.wrong,
+            self.rows,
+            risk=frozen.risk,
+            allowed=allowed,
+            expected=self.expected,
+            horizon=self.horizon,
         )
         # Only a blind answer proves an error. Rows labelled otherwise just leave the accepted.
         self.known = int(rows[(said != UNANSWERED) & (said != batch.labels)].sum())

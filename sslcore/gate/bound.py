@@ -8,23 +8,52 @@ sequences for sampling without replacement"). The bound is the largest count nev
 
 A bound from earlier draws is raised by each error drawn since. Validity does not need that, but
 without it, finding those errors would count in the batch's favour.
+
+Where a budget fixes the number of draws beforehand, stopping early is worth nothing, and one exact
+test at that number is much sharper. It then gets most of the risk and the mixture the rest. The
+lower of their two bounds is wrong only if one of them is, so it too may be looked at any time.
 """
 
 from bisect import bisect_left
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaln, logsumexp
+from scipy.stats import hypergeom
+
+from sslcore.gate.promise import HORIZON_SHARE
 
 
 def error_bound(
-    wrong: NDArray[np.bool_], rows: int, *, risk: float, allowed: float, expected: float
+    wrong: NDArray[np.bool_],
+    rows: int,
+    *,
+    risk: float,
+    allowed: float,
+    expected: float,
+    horizon: int = 0,
 ) -> int:
     """The most errors that `rows` rows can hold, given which draws were wrong, in drawn order.
 
-    The error rates `allowed` and `expected` shape the mixture. They must not depend on the draws.
-    A poor `expected` costs answers, never validity.
+    The error rates `allowed` and `expected` shape the mixture, and `horizon` is the planned number
+    of draws, if any. None may depend on the draws. A poor choice costs answers, never validity.
     """
+    exact_risk = risk * HORIZON_SHARE if horizon else 0
+    bound = _running_bound(wrong, rows, risk - exact_risk, allowed, expected)
+    if not 0 < horizon <= len(wrong):
+        return bound
+    errors = wrong[:horizon].sum()
+
+    def ruled_out(count: int) -> bool:
+        return bool(hypergeom.cdf(errors, rows, count, horizon) <= exact_risk)
+
+    return min(bound, _highest_left(rows, ruled_out) + int(wrong[horizon:].sum()))
+
+
+def _running_bound(
+    wrong: NDArray[np.bool_], rows: int, risk: float, allowed: float, expected: float
+) -> int:
     if not len(wrong):
         return rows
     errors = np.cumsum(wrong)
@@ -45,6 +74,10 @@ def error_bound(
         then = np.maximum(count - (errors[-1] - errors), 0)
         return bool(np.any((then > likeliest) & (log_likelihood(then) <= limit)))
 
+    return _highest_left(rows, ruled_out)
+
+
+def _highest_left(rows: int, ruled_out: Callable[[int], bool]) -> int:
     return bisect_left(range(rows + 1), True, key=ruled_out) - 1
 
 

@@ -18,8 +18,11 @@ Floats = NDArray[np.float64]
 LEVELS = np.linspace(-10, 3, 53)
 """Values of `logit(1 - confidence)` at which the curves are kept."""
 
-TYPICAL_FLOOR = 0.005
-TYPICAL_SLOPE = 1.1
+# The prior. It is broad enough for any data set to overrule, and centred where runs on a dozen
+# public ones fell: the learner's confidence errs on the low side, far from its boundaries.
+TYPICAL_FLOOR = 0.004
+TYPICAL_SLOPE = 1.35
+TYPICAL_HARDER = 0.8
 _SAMPLES = 200
 
 
@@ -62,16 +65,16 @@ def _grid() -> tuple[Floats, Floats, Floats, NDArray[np.float32]]:
     axes = (
         np.geomspace(2e-4, 0.4, 24),
         np.linspace(-0.6, 0.6, 9),
-        np.linspace(-3, 3, 25),
-        np.array([0, 0.5, 1]),
+        np.linspace(-2.5, 2.5, 21),
+        TYPICAL_HARDER + np.array([-0.5, 0, 0.5]),
     )
     floor, stretch, shift, harder = (a.reshape(-1, 1) for a in np.meshgrid(*axes, indexing="ij"))
     # The floor's prior has heavy tails: some annotators are far less consistent than most.
-    log_prior = -2.5 * np.log1p(np.log(floor / TYPICAL_FLOOR) ** 2 / 4)
-    log_prior -= 0.5 * (shift**2 + (stretch / 0.22) ** 2)
+    log_prior = -2.5 * np.log1p(np.log(floor / TYPICAL_FLOOR) ** 2 / 2.3)
+    log_prior -= 0.5 * ((shift / 0.7) ** 2 + (stretch / 0.2) ** 2)
     logits = shift + TYPICAL_SLOPE * np.exp(stretch) * LEVELS
     random = floor + (0.999 - floor) * expit(logits)
-    picked_floor = floor + np.minimum(2 * harder * floor, 0.02)
+    picked_floor = floor + np.minimum(floor, 0.02)
     picked = picked_floor + (0.999 - picked_floor) * expit(logits + harder)
     log_likelihoods = np.log(np.hstack([1 - picked, picked, 1 - random, random]), dtype=np.float32)
     return random, floor.ravel(), log_prior.ravel(), log_likelihoods

@@ -5,12 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, rel_entr
+from scipy.special import bdtrik, ndtr, rel_entr
+
+from sslcore.gate.promise import HORIZON_SHARE
 
 Floats = NDArray[np.float64]
 
 # What the mixture loses, in nats, against knowing the true error rate.
 MIXTURE_COST = 0.3
+FAILURE_COST = 2
+MOST_FAILING = 0.5
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,11 @@ class AuditCost:
 
     allowed: float
     risk: float
+    fixed_length: bool = False
 
     @cached_property
     def nats(self) -> float:
+        """The evidence that an open-ended audit needs."""
         return MIXTURE_COST - float(np.log(self.risk))
 
     @cached_property
@@ -43,22 +49,30 @@ class AuditCost:
     ) -> Floats:
         """The chance to pass within `draws`, knowing the root of `error` to within `spread`."""
         draws = np.clip(draws, 1e-9, np.maximum(np.divide(rows, 2), 1e-9))
-        needed = self.nats / (draws * (1 - draws / np.maximum(rows, 1e-3)))
-        rates = np.linspace(self.allowed, 0, 200)
-        divergences = _divergence(rates, self.allowed)
-        passing = np.interp(needed, divergences, rates)
+        passing = self.passing_rate(rows, draws)
         # On the root scale, the noise of a count hardly depends on its rate.
-        margin = np.sqrt(passing + 0.5 / draws) - np.sqrt(error)
+        margin = np.sqrt(np.maximum(passing, 0) + 0.5 / draws) - np.sqrt(error)
         chance = ndtr(margin / np.sqrt(np.square(spread) + 0.25 / draws))
-        return np.where(needed <= divergences[-1], chance, 0)
+        return np.where(passing >= 0, chance, 0)
+
+    def passing_rate(self, rows: ArrayLike, draws: ArrayLike) -> Floats:
+        """The highest share of errors among `draws` that would pass; negative if none would."""
+        weight = np.multiply(draws, 1 - np.divide(draws, np.maximum(rows, 1e-3)))
+        if self.fixed_length:
+            risk = HORIZON_SHARE * self.risk
+            errors = np.floor(bdtrik(risk, np.maximum(weight, 1), self.allowed))
+            return np.where((1 - self.allowed) ** weight <= risk, errors / weight, -1)
+        rates = np.linspace(self.allowed, 0, 200)
+        return np.interp(self.nats / weight, _divergence(rates, self.allowed), rates, right=-1)
 
     def expected(self, error: Floats, spread: Floats, rows: Floats) -> Floats:
-        """The mean answers until the batch has labels; where the audit fails, people give them."""
-        steps = self.typical * np.geomspace(0.1, 2, 24)
+        """The mean answers that the audit takes; infinite if it is likelier to fail than pass."""
+        steps = self.typical * np.geomspace(0.1, 2.5, 24)
         failing = 1 - self.chance(error[..., None], spread[..., None], rows[..., None], steps)
-        cost = steps[0] + np.trapezoid(failing, np.minimum(steps, rows[..., None]), axis=-1)
-        # A batch with too many errors needs answers in proportion to its size.
-        return cost + failing[..., -1] * np.maximum(rows - steps[-1], 0) * failing[..., -1] ** 3
+        cost = steps[0] + np.trapezoid(failing, np.minimum(steps, rows[..., None] / 2), axis=-1)
+        # After a failure come more learning and a dearer audit.
+        cost += failing[..., -1] * FAILURE_COST * self.typical
+        return np.where(failing[..., -1] < MOST_FAILING, cost, np.inf)
 
 
 def _divergence(rate: ArrayLike, other: ArrayLike) -> Floats:

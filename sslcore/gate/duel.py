@@ -18,16 +18,17 @@ FUTILE = 0.08
 class Duel:
     def __init__(self, frozen: Frozen, answers: Ints) -> None:
         self.frozen = frozen
-        self.disputed = frozen.candidate != frozen.baseline
+        self.disputed = frozen.disputed
         drawn = answered_start(frozen.duel_order, answers)
         self.won = answers[drawn] == frozen.candidate[drawn]
         self.lost = answers[drawn] == frozen.baseline[drawn]
+        self.lost &= ~self.won  # Both are right after their classes were merged.
+        self.wins = candidate_wins(self.won.astype(int) - self.lost, len(frozen.duel_order))
 
     def verdict(self, answered: Mask, answers_left: float) -> str:
-        wins = candidate_wins(self.won.astype(int) - self.lost, len(self.frozen.duel_order))
-        if wins is None:
+        if self.wins is None:
             return ""
-        if wins:
+        if self.wins:
             return "candidate"
         with_them, without = self._audit_draws("baseline"), self._audit_draws("open")
         by_hand = (self.disputed & ~answered).sum()

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -22,12 +22,14 @@ UNCLEAR = -2
 
 @dataclass(frozen=True)
 class Frozen:
-    """The first five arrays have one entry for each distinct item of the batch."""
+    """The first six arrays have one entry for each distinct item of the batch."""
 
     items: Ints
     rows: Ints
     candidate: Ints
     baseline: Ints
+    disputed: Mask
+    """Where the two disagreed. A later merge of classes does not change it."""
     error: NDArray[np.float32]
     """The estimated chance that the leading model's label is wrong."""
     estimate_worth: float
@@ -43,6 +45,8 @@ class Frozen:
     """How many the models had learned from."""
     target: float
     attempt: int
+    horizon: int = 0
+    """The number of draws that a budget leaves for the audit; 0 if it is open-ended."""
 
     @property
     def risk(self) -> float:
@@ -57,6 +61,16 @@ class Frozen:
     def from_bytes(cls, stored: bytes) -> Self:
         with np.load(io.BytesIO(stored)) as arrays:
             return cls(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
+
+    def without(self, items: Iterable[int]) -> Self:
+        """The batch less these items. What is left of a random order is still random."""
+        kept = ~self.holds(items)
+        position = np.cumsum(kept) - 1
+        arrays = {f.name: getattr(self, f.name)[kept] for f in fields(self)[:6]}
+        for name in ("duel_order", "audit_order"):
+            order = getattr(self, name)
+            arrays[name] = position[order[kept[order]]]
+        return replace(self, **arrays)
 
     def spread(self, values: Mapping[int, int], default: int) -> Ints:
         """`values` by item as an array over the batch; items outside it are left out."""

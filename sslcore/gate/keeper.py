@@ -1,6 +1,6 @@
 """The gate's part in a round: freeze a batch, or say what is in the way."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +9,19 @@ from sslcore.gate import advice
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import Frozen, draw_orders
 from sslcore.gate.guard import class_chances, lost_chances
-from sslcore.gate.plan import OpenItems, Plan
+from sslcore.gate.plan import TYPICAL_DUEL, OpenItems, Plan
 from sslcore.gate.promise import CLASS_SHARE, hunting_queries, risk_of_attempt
+from sslcore.gate.sureness import Guesses
 from sslcore.gate.track import Scores
 from sslcore.state import Goal, Progress
-
-Proba = NDArray[np.float32]
 
 # Until this many predictions have met their answers, the error curve is mostly its prior.
 MIN_SCORED = 30
 # A pool is not called out of reach before the learner has had a fair chance.
 FAIR_CHANCE = 500
 FAIR_CHANCE_PER_CLASS = 20
+# Some of a budget goes to answers that were under way when a batch froze or a duel ended.
+USABLE = 0.95
 
 
 @dataclass
@@ -43,14 +44,20 @@ def missing_classes(progress: Progress, answers_since_change: int) -> list[int]:
     return np.flatnonzero(~seen).tolist() if hunting or seen.sum() < 2 else []
 
 
+def _fitted(frozen: Frozen, answers: int) -> Frozen:
+    """The batch with its duel and its audit cut to the rest of the budget."""
+    duel = frozen.duel_order[:TYPICAL_DUEL]
+    return replace(frozen, duel_order=duel, horizon=max(int(USABLE * answers) - len(duel), 0))
+
+
 class Keeper:
     def __init__(
-        self, progress: Progress, goal: Goal, candidate: Proba, baseline: Proba, scores: Scores
+        self, progress: Progress, goal: Goal, candidate: Guesses, baseline: Guesses, scores: Scores
     ) -> None:
         self.progress, self.goal, self.scores = progress, goal, scores
         self.baseline_leads = scores.baseline_leads()
-        self.proba = baseline if self.baseline_leads else candidate
-        self.candidate, self.baseline = candidate.argmax(axis=1), baseline.argmax(axis=1)
+        self.leader = baseline if self.baseline_leads else candidate
+        self.candidate, self.baseline = candidate.label, baseline.label
         self.left = None if goal.budget is None else max(goal.budget - progress.answers, 0)
 
     def rule(self, missing: list[int], resting: bool, rng: np.random.Generator) -> Ruling:
@@ -69,12 +76,15 @@ class Keeper:
         ruling = Ruling("", None, choice.learn, None, plan.forecast(), finish)
         fair = progress.labelled >= max(FAIR_CHANCE, FAIR_CHANCE_PER_CLASS * len(progress.classes))
         far = fair and not tight and plan.out_of_reach() and not np.any(progress.accepted >= 0)
+        part = None
         if goal.audit_now or far:
             part = plan.confident_part(self.left)
             if choice.learn and part.size >= (1 if goal.audit_now else 2 * plan.cost.typical):
                 choice = part
-        if not choice.learn and (goal.audit_now or tight or not resting):
+        if choice.size and not choice.learn and (goal.audit_now or tight or not resting):
             ruling.frozen = self._freeze(plan, choice.size, rng)
+            if tight and choice is not part:
+                ruling.frozen = _fitted(ruling.frozen, (self.left or 0) - len(progress.leased))
             ruling.advice = "An audit is starting."
             return ruling
 
@@ -94,6 +104,8 @@ class Keeper:
     def _too_early(self, missing: list[int]) -> str:
         progress = self.progress
         seen = np.flatnonzero(progress.seen).tolist()
+        if self.left == 0:
+            return "The budget is spent."
         if not seen:
             return "There are no labels yet. Start labelling."
         if len(seen) == 1:
@@ -108,14 +120,15 @@ class Keeper:
 
     def _plan(self) -> Plan:
         progress = self.progress
-        confidence = self.proba.max(axis=1)
+        confidence = self.leader.confidence
         curve = self.scores.error_curve(self.baseline_leads)
         self.error = curve.typical(confidence)
         free = np.flatnonzero(progress.free())
         self.order = free[np.argsort(-confidence[free], kind="stable")]
 
         # Classes that the hunt did not find are beyond any estimate.
-        chances = class_chances(self.proba * progress.seen, curve.mean(confidence)) * progress.seen
+        chances = class_chances(self.leader.proba * progress.seen, curve.mean(confidence))
+        chances *= progress.seen
         human, accepted = progress.labels >= 0, np.flatnonzero(progress.accepted >= 0)
         by_hand = np.bincount(progress.labels[human], progress.rows[human], len(progress.classes))
         self.class_sizes = np.maximum(by_hand + (progress.rows * ~human) @ chances, 1)
@@ -138,12 +151,14 @@ class Keeper:
         items = np.sort(self.order[:size])
         rows = self.progress.open_rows[items]
         candidate, baseline = self.candidate[items], self.baseline[items]
-        duel_order, audit_order = draw_orders(rows, candidate != baseline, rng)
+        disputed = candidate != baseline
+        duel_order, audit_order = draw_orders(rows, disputed, rng)
         return Frozen(
             items=items,
             rows=rows,
             candidate=candidate,
             baseline=baseline,
+            disputed=disputed,
             error=self.error[items].astype(np.float32),
             estimate_worth=plan.estimate_worth(size),
             baseline_leads=self.baseline_leads,

@@ -5,19 +5,24 @@ items stay out of the batch. Learning takes out the least sure items and also sh
 errors, so an audit starts when more of it would save fewer answers than it costs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sslcore.gate.calibration import LEVELS, ErrorCurve, level_index
 from sslcore.gate.cost import AuditCost, Floats
+from sslcore.gate.frozen import Mask
 from sslcore.gate.promise import CLASS_SHARE
 
 # Errors above the floor fall as labels to this power, beyond what asking about them removes.
-LEARNING_RATE = 0.5
+LEARNING_RATE = 0.6
+# Queries go to the doubtful items, so the confident part alone gains more slowly.
+CONFIDENT_LEARNING_RATE = 0.3
 # How far the root of a batch's error rate strays from the curve, however many answers it rests on.
-MISFIT = 0.02
+MISFIT = 0.035
+# The chance to pass counts to this power within a budget, where a failure leaves the owner nothing.
+CAUTION = 3
 TYPICAL_DUEL = 30
 # The whole pool is out of reach when it needs this many times the labels so far.
 OUT_OF_REACH = 5
@@ -29,7 +34,7 @@ class OpenItems:
 
     confidence: NDArray[np.floating]
     rows: NDArray[np.int64]
-    disputed: NDArray[np.bool_]
+    disputed: Mask
     lost: NDArray[np.float32]
     """Items x classes: the rows that each class is expected to lose if the item is accepted."""
     lost_before: Floats
@@ -39,15 +44,17 @@ class OpenItems:
 @dataclass(frozen=True)
 class Choice:
     learn: int
-    """Answers to spend on learning first; 0 means freeze now."""
+    """Answers to spend on learning first; 0 means now."""
     size: int
-    """How many of the surest items the batch then holds; 0 means label the rest by hand."""
+    """How many of the surest items the batch then holds; 0 means that there is no batch."""
 
 
 class Plan:
+    """In its tables, axis 0 is the learning first and axis 1 the items left out."""
+
     def __init__(self, items: OpenItems, curve: ErrorCurve, cost: AuditCost, labels: int) -> None:
         count = len(items.rows)
-        self.cost, self.count, self.labels = cost, count, labels
+        self.cost, self.count, self.labels, self.floors = cost, count, labels, curve.floors
         steps = np.r_[0, np.geomspace(5, max(count, 5), 45), np.linspace(0, count, 41)]
         self.out = np.unique(np.minimum(steps, count - 1).astype(int))
         self.sizes = count - self.out
@@ -63,21 +70,15 @@ class Plan:
         stretch = np.searchsorted(starts, np.arange(count), side="right") - 1
         cells = stretch * len(LEVELS) + level_index(items.confidence)
         levels = np.bincount(cells, items.rows, len(starts) * len(LEVELS)).reshape(len(starts), -1)
-        rates = np.cumsum(levels, axis=0)[::-1] @ curve.curves.T / self.rows[:, None]
-        self.rates_now = rates
-
-        # From here on, axis 0 is the learning first and axis 1 the items left out.
-        shrink = (max(labels, 1) / (max(labels, 1) + self.out[:, None, None])) ** LEARNING_RATE
-        roots = np.sqrt(curve.floors + np.maximum(rates - curve.floors, 0) * shrink)
-        self.error = roots.mean(axis=-1) ** 2
-        self.spread = np.hypot(roots.std(axis=-1) * shrink[..., 0], MISFIT)  # Spot checks add up.
-        self.audit = cost.expected(self.error, self.spread, self.rows)
+        self.rates = np.cumsum(levels, axis=0)[::-1] @ curve.curves.T / self.rows[:, None]
+        error, self.spread = self._after_learning(LEARNING_RATE)
+        self.audit = cost.expected(error, self.spread, self.rows)
 
         lost = up_to_size(items.lost)
-        self.shares = 1 - (items.lost_before + lost) / items.class_sizes
-        later = 1 - (items.lost_before + lost * shrink) / items.class_sizes
+        shares = 1 - (items.lost_before + lost * self._shrink(LEARNING_RATE)) / items.class_sizes
+        self.shares = shares[0]
         self.possible = self.out >= self.out[:, None]
-        self.safe = self.possible & np.all(later >= CLASS_SHARE, axis=-1)
+        self.safe = self.possible & np.all(shares >= CLASS_SHARE, axis=-1)
 
     def answers_to_finish(self) -> int:
         return round(min(self._finishing(self.safe).min(), self.count))
@@ -91,16 +92,16 @@ class Plan:
 
     def within(self, answers: int, *, guarded: bool = True) -> Choice:
         """The most accepted labels for this many answers."""
-        value = self._accepted(answers - self.out[:, None], self.safe if guarded else self.possible)
-        if value.max() < 1:
-            return Choice(answers, 0)
-        return self._best(value, tolerance=0.003 * value.max())
+        value = self._worth(replace(self.cost, fixed_length=True), answers - self.out[:, None])
+        value *= self.safe if guarded else self.possible
+        return self._best(value, 0.003 * value.max()) if value.max() >= 1 else Choice(answers, 0)
 
     def confident_part(self, answers_left: int | None) -> Choice:
         """The largest batch that an audit of ordinary length would pass today."""
-        answers = min(answers_left or np.inf, self.cost.typical)
-        value = self._accepted(np.full((1, 1), answers), self.safe)[0]
-        return Choice(0, int(self.sizes[value.argmax()])) if value.max() >= 1 else Choice(1, 0)
+        value = (
+            self._worth(self.cost, min(answers_left or np.inf, self.cost.typical)) * self.safe
+        )[0]
+        return Choice(0, int(self.sizes[value.argmax()]) if value.max() >= 1 else 0)
 
     def out_of_reach(self) -> bool:
         return self.answers_to_finish() > max(OUT_OF_REACH * self.labels, 0.25 * self.count)
@@ -114,31 +115,38 @@ class Plan:
 
     def forecast(self) -> list[tuple[int, int]]:
         """Pairs of further answers and the most rows that they would get accepted."""
-        likely = self.cost.chance(self.error, self.spread, self.rows, 2 * self.cost.typical) > 0.8
         answers = self.out[:, None] + self.audit
-        accepted = np.where(self.safe & likely, np.maximum(self.rows - self.audit, 0), 0)
-        points: list[tuple[int, int]] = []
-        for spent in np.linspace(0, self.answers_to_finish() + 1, 25).round():
-            points.append((int(spent), int(accepted[answers <= spent].max(initial=0))))
+        accepted = np.where(self.safe, np.maximum(self.rows - self.audit, 0), 0)
+        spending = np.linspace(0, self.answers_to_finish() + 1, 25).round()
+        points = [(int(at), int(accepted[answers <= at].max(initial=0))) for at in spending]
         return points if points[-1][1] else []
 
     def error_of_the_surest(self) -> float | None:
         """The error rate of the surest quarter of the items, if it is clearly too high to pass."""
-        rates = self.rates_now[self._nearest(self.count // 4)]
+        rates = self.rates[self._nearest(self.count // 4)]
         too_high = np.quantile(rates, 0.1) > 0.7 * self.cost.allowed
         return float(rates.mean()) if too_high and self.count > self.cost.typical else None
+
+    def _shrink(self, rate: float) -> Floats:
+        return (self.labels / (self.labels + self.out[:, None, None])) ** rate
+
+    def _after_learning(self, rate: float) -> tuple[Floats, Floats]:
+        """Each batch's error rate, and how unsure its root is. Spot checks add up meanwhile."""
+        shrink = self._shrink(rate)
+        roots = np.sqrt(self.floors + np.maximum(self.rates - self.floors, 0) * shrink)
+        return roots.mean(axis=-1) ** 2, np.hypot(roots.std(axis=-1) * shrink[..., 0], MISFIT)
 
     def _nearest(self, size: int) -> int:
         return int(np.argmin(np.abs(self.sizes - size)))
 
-    def _finishing(self, allowed: NDArray[np.bool_]) -> Floats:
+    def _finishing(self, allowed: Mask) -> Floats:
         return np.where(allowed, self.out + self.audit, np.inf)
 
-    def _accepted(self, answers: NDArray[np.generic], allowed: NDArray[np.bool_]) -> Floats:
+    def _worth(self, cost: AuditCost, answers: NDArray[np.integer] | float) -> Floats:
+        """The rows that an audit with this many answers would get accepted, less for its risk."""
         draws = np.maximum(answers - self.duels, 0)
-        chance = self.cost.chance(self.error, self.spread, self.rows, draws)
-        # Squared, because a failed audit leaves the owner with nothing.
-        return np.where(allowed & (chance > 0.2), (self.rows - draws / 2) * chance**2, 0)
+        chance = cost.chance(*self._after_learning(CONFIDENT_LEARNING_RATE), self.rows, draws)
+        return (chance > 0.2) * np.maximum(self.rows - draws, self.rows / 2) * chance**CAUTION
 
     def _best(self, value: Floats, tolerance: float) -> Choice:
         learn, out = np.unravel_index(value.argmax(), value.shape)

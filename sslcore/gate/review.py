@@ -5,7 +5,7 @@ before the certificate and after it.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -61,24 +61,32 @@ def review(
     duel = Duel(frozen, counted)
     verdict = verdict or duel.verdict(answered, left)
     batch = duel.outcome(verdict)
-    accepted = batch.covered & ~answered & ~np.isin(batch.labels, list(evidence.archived))
-    audit = Audit(frozen, batch, accepted, said, counted)
+    reopened = np.isin(batch.labels, list(evidence.archived))
+    batch = replace(batch, covered=batch.covered & ~reopened)
+    audit = Audit(frozen, batch, batch.covered & ~answered, said, counted)
+    # A win stands only while its answers do; an undo reopens the duel.
+    settled = bool(duel.wins) if verdict == "candidate" else bool(verdict)
     findings = duel.findings(verdict) | audit.findings() | {"answers_needed": 0}
-    if verdict and audit.passes(passed_before=passed_before):
+    if settled and audit.passes(passed_before=passed_before):
         return Review("passed", verdict, batch, findings)
 
     route = Route(audit)
     needed, ask = route.next_steps()
-    if not verdict:
+    if not settled:
         ask = [(at, "duel") for at in frozen.duel_order if said[at] == UNANSWERED] + ask
-    why, doubted = "", bool(verdict) and route.disappoints()
-    seen = f"{audit.errors} of {audit.draws} audited labels were wrong"
+    why = ""
     if left <= 0:
         why = "The budget ran out before the audit could decide."
-    elif not ask or (doubted and route.hopeless()):
-        why = f"{seen}, and showing the target would take too many more answers."
-    elif doubted and route.fewest_answers() > left:
-        why = f"{seen}, and the rest of the budget cannot show the target."
+    elif verdict == "candidate" and duel.wins is False:
+        why = "After corrected answers, the model no longer beats the baseline."
+    elif route.outgrown():
+        why = "So few of its items are left that labelling them is quicker than auditing them."
+    elif not ask or (settled and route.disappoints() and route.hopeless(left)):
+        within = "at a fair cost" if left > route.limit else "within the budget"
+        why = (
+            f"{audit.errors} of {audit.draws} audited labels were wrong, too many to show the "
+            f"target {within}."
+        )
     if why:
         return Review("failed", verdict, batch, findings, why=why)
     reasons: dict[int, str] = {}

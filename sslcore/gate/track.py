@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.stats import binomtest
 
 from sslcore.gate.calibration import ErrorCurve, fit_error_curve
+from sslcore.gate.sureness import Guesses
 
 _ENTRY = np.dtype(
     [
@@ -24,9 +25,10 @@ MAX_ANSWERED = 20_000
 # An answer may come after its query was replaced, from someone who had it on their screen.
 MAX_AGE = 3
 RECENT_SPOT_CHECKS = 100
-# A prediction counts as the share of today's labels that it rested on, to this power. Random
-# ones fade half as fast: they are few, and mostly tell of the floor, which does not change.
-FADING = 1.5
+# A prediction counts as the share of today's labels that it rested on, to a power. Random ones
+# fade slowly: they are few, and mostly tell of the floor, which does not change.
+FADING = 2
+RANDOM_FADING = 0.75
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Track:
         self,
         items: NDArray[np.int64],
         reasons: Sequence[str],
-        probas: tuple[NDArray[np.float32], NDArray[np.float32]],
+        models: tuple[Guesses, Guesses],
         labels: NDArray[np.int64],
         leased: NDArray[np.int64],
     ) -> Self:
@@ -47,8 +49,8 @@ class Track:
         old["age"] += ~np.isin(old["item"], leased)
         new = np.zeros(len(items), _ENTRY)
         new["item"], new["labels"], new["reason"] = items, np.sum(labels >= 0), reasons
-        new["label"] = np.column_stack([proba[items].argmax(axis=1) for proba in probas])
-        new["confidence"] = np.column_stack([proba[items].max(axis=1) for proba in probas])
+        new["label"] = np.column_stack([model.label[items] for model in models])
+        new["confidence"] = np.column_stack([model.confidence[items] for model in models])
         waiting = old[~answered & (old["age"] <= MAX_AGE)]
         return type(self)(np.concatenate([old[answered][-MAX_ANSWERED:], waiting, new]))
 
@@ -59,7 +61,7 @@ class Track:
         return Scores(
             right=entries["label"] == labels[entries["item"], None],
             confidence=entries["confidence"],
-            weights=freshness ** np.where(random, FADING / 2, FADING),
+            weights=freshness ** np.where(random, RANDOM_FADING, FADING),
             random=random,
             spot_checks=entries["reason"] == "spot_check",
         )
@@ -81,8 +83,8 @@ class Scores:
         return bool(lead.sum() > 2 * np.sqrt(np.sum(lead**2)))
 
     def error_curve(self, baseline: bool) -> ErrorCurve:
-        confidence, right = self.confidence[:, int(baseline)], self.right[:, int(baseline)]
-        return fit_error_curve(confidence, ~right, self.random, self.weights)
+        confidence, wrong = self.confidence[:, int(baseline)], ~self.right[:, int(baseline)]
+        return fit_error_curve(confidence, wrong, self.random, self.weights)
 
     def spot_check_accuracy(self) -> dict[str, float] | None:
         """On the latest random queries, with the candidate's 95% Wilson interval."""

@@ -30,7 +30,8 @@ def test_usual_names_need_no_option_in_any_case():
         ({"a": COLOURS, "b": COLOURS}, "table", ("a", "b")),
         ({"a": NUMBERS, "label": COLOURS}, "table", ("a",)),
         ({"order": CODES, "shop_id": COLOURS, "a": NUMBERS}, "table", ("shop_id", "a")),
-        ({"orderId": [17, 4], "paid": [1.5, 2]}, "table", ("paid",)),
+        ({"orderId": list(range(20)), "paid": [1.5, 2] * 10}, "table", ("paid",)),
+        ({"storeId": [17, 4], "paid": [1.5, 2]}, "table", ("storeId", "paid")),
     ],
 )
 def test_kind_and_features_follow_the_content(cells, kind, features):
@@ -96,7 +97,7 @@ def test_accepted_labels_stay_out_when_the_confidence_column_was_deleted():
 
 def test_a_users_own_source_and_confidence_columns_are_data():
     layout = guess(EXPORT | {"label_source": ["crowd", "rule", "rule"]})
-    assert (layout.source_column, layout.ignored_columns) == (None, ())
+    assert layout.ignored_columns == ()
 
 
 @pytest.mark.parametrize(

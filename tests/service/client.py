@@ -90,7 +90,7 @@ class Remote:
             work()
             if self.state()["phase"] == phase:
                 return
-            self.label(truth, 20)
+            self.label(truth, 35)
         raise AssertionError(f"Never {phase}: {self.state()['next_step']}")
 
 

@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from labeling.models import Dataset, User
+from labeling.services.ingest import Ingestion
 from labeling.services.people import user_of_token
 from tests.service.client import blobs
 
@@ -102,3 +103,26 @@ def test_a_simulation_is_repeatable_and_draws_its_curve(write, tmp_path):
 def test_simulate_names_the_cause_of_bad_input(write, content, options, cause):
     with pytest.raises(CommandError, match=cause):
         run("simulate", write(content), *options)
+
+
+def test_an_interrupted_import_can_be_repeated_at_once(write, monkeypatch):
+    run("import", "tickets", write("id,text,label\n1,x,a\n2,y,b\n"))
+    more = write("id,text,label\n3,z,c\n")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(CommandError, match="Interrupted"):
+        patch.setattr(Ingestion, "commit", interrupt)
+        run("import", "tickets", more, "--add-classes")
+    assert "1 items added" in run("import", "tickets", more, "--classes", "c")
+
+
+def test_a_number_is_a_name_and_an_unknown_format_is_refused(write, tmp_path):
+    file = write("text\nx\n")
+    run("import", "first", file)
+    first = Dataset.objects.get().pk
+    assert "1 items added" in run("import", first, file)
+    assert "0 items added" in run("import", f"id:{first}", file)
+    with pytest.raises(CommandError, match="Unknown format 'xlsx'"):
+        run("export", "first", "--output", tmp_path / "out.xlsx")

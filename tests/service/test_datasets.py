@@ -78,3 +78,7 @@ def test_a_body_that_is_too_large_or_too_deep_is_refused(texts, settings):
     texts.call("post", "items/", deep, content_type="application/json", status=413)
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 1000
     texts.send([{"data": {"text": "x" * 2000}}], status=413)
+
+
+def test_a_call_without_its_final_slash_is_refused_not_redirected(owner):
+    assert "final slash" in owner.call("post", "datasets", {}, status=404)["detail"]

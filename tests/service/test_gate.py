@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from labeling.models import Answer, Audit, Query
+from labeling.services import audits
+from sslcore.gate.frozen import Frozen
 from tests.service.client import blobs
+from workers import rounds
 
 CONTENT, TRUTH = blobs()
 
@@ -20,6 +23,7 @@ def _seeded_rounds(monkeypatch):
 @pytest.fixture
 def auditing(owner, work):
     dataset = owner.create("table", "abc")
+    dataset.call("patch", "", {"method": "supervised"})  # The quickest rounds.
     dataset.load(work, CONTENT)
     dataset.label_until("auditing", TRUTH, work)
     return dataset
@@ -104,7 +108,6 @@ def test_a_failed_audit_accepts_nothing_and_the_next_one_gets_less_risk(auditing
     state = auditing.state()
     assert (state["phase"], state["counts"]["accepted"]) == ("learning", 0)
     assert "audited labels were wrong" in state["audit"]["outcome"]
-    auditing.call("patch", "", {"method": "supervised"})
     auditing.call("post", "audits/", status=202)
     work()
     first, second = Audit.objects.values_list("evidence", flat=True)
@@ -193,3 +196,69 @@ def test_archiving_a_class_reopens_its_items_and_keeps_the_answers(certified, wo
     assert accepted(certified) == kept
     assert certified.state()["certificates"][0]["accepted"] == len(kept)
     assert certified.state()["problems"] == []
+
+
+def test_a_certificate_outlives_the_archiving_of_one_class(certified, work):
+    certified.call("delete", f"classes/{certified.class_id('a')}/")
+    truth = {name: None if label == "a" else label for name, label in TRUTH.items()}
+    certified.label_until("learning", truth, work)
+    assert states(certified) == ["valid"]
+
+
+def test_a_spent_budget_starts_no_audit_and_leaves_the_worker_idle(owner, work):
+    dataset = owner.create("table", "abc")
+    dataset.load(work, CONTENT)
+    dataset.call("patch", "", {"budget": 50})
+    while dataset.label(TRUTH, 25):
+        work()
+    assert (dataset.state()["answers"], Audit.objects.count()) == (50, 0)
+
+
+def test_an_audit_ends_when_an_import_labels_its_batch(auditing, work):
+    relabel(auditing, auditing.export())
+    work()
+    assert (auditing.state()["phase"], auditing.queries()) == ("done", [])
+
+
+def test_a_recheck_does_not_show_how_its_answers_compare_with_the_model(certified, work):
+    relabel(certified, accepted(certified)[:400])
+    work()
+    (before,) = certified.state()["certificates"]
+    certified.label(dict.fromkeys(TRUTH), 1)
+    work()
+    (after,) = certified.state()["certificates"]
+    assert after["state"] == "rechecking"
+    assert (after["errors"], after["classes"]) == (before["errors"], before["classes"])
+
+
+def test_a_withdrawal_also_ends_the_audit_that_is_running(certified, work):
+    copies = accepted(certified)
+    certified.send(
+        [{"external_id": f"n{r['id']}", "data": {k: r[k] for k in "xyz"}} for r in copies]
+    )
+    certified.call("post", "audits/", status=202)
+    work()
+    first, second = Audit.objects.all()
+    assert second.state == "running"
+    audits.end(first.dataset, first, "Withdrawn.")
+    assert not Audit.objects.running().exists()
+
+
+def test_items_shown_with_a_suggestion_during_the_round_stay_out_of_its_batch(
+    owner, work, monkeypatch
+):
+    dataset = owner.create("table", "abc")
+    dataset.load(work, CONTENT)
+    run_round, shown = rounds.run_round, []
+
+    def busy_round(*args, **options):
+        decision = run_round(*args, **options)
+        if decision.frozen:
+            shown.extend(query["id"] for query in dataset.label(TRUTH, 5) + dataset.queries(5))
+        return decision
+
+    monkeypatch.setattr(rounds, "run_round", busy_round)
+    dataset.label_until("auditing", TRUTH, work)
+    groups = Query.objects.filter(pk__in=shown).values_list("group", flat=True)
+    assert len(groups) == 10
+    assert not Frozen.from_bytes(Audit.objects.get().frozen).holds(groups).any()

@@ -154,3 +154,32 @@ def test_one_bad_item_refuses_the_whole_batch(texts, bad, status, cause):
     detail = texts.send([{"data": {"text": "fine"}}, bad], status=status)["detail"]
     assert detail.startswith("Item 2") and cause in detail
     assert texts.counts("items") == (20,)
+
+
+def test_importing_a_file_again_does_not_undo_a_correction(owner, work):
+    dataset = owner.create("text", "ab")
+    dataset.load(work, "id,text,label\n1,x,a\n")
+    dataset.send([{"external_id": 1, "data": {"text": "x"}, "label": "b"}])
+    dataset.load(work, "id,text,label\n1,x,a\n")
+    assert dataset.export()[0]["label"] == "b"
+
+
+def test_another_column_becomes_the_text_only_when_it_is_named(texts, work):
+    assert "no 'text'" in texts.send([{"data": {"customer": "Bob"}}], status=400)["detail"]
+    assert "which column has the text" in texts.load(work, "Message\nIt is late\n")["error"]
+    texts.load(work, "Message\nIt is late\n", text_column="message")
+    assert texts.export()[-1]["text"] == "It is late"
+
+
+def test_a_first_batch_of_one_item_does_not_make_a_column_an_id(owner):
+    dataset = owner.create("table", ["0", "1"])
+    dataset.send([{"data": {"store_id": 1, "size": 2}, "label": 1.0}])
+    dataset.send([{"data": {"store_id": 2, "size": 2}}])
+    assert [row["label"] for row in dataset.export()] == ["1", ""]
+
+
+def test_an_accepted_label_far_down_a_trimmed_export_is_not_human(owner, work):
+    dataset = owner.create("text", "ab")
+    rows = [f"text {n},a,human" for n in range(1200)]
+    dataset.load(work, "\n".join(["text,label,label_source", *rows, "last,b,accepted"]))
+    assert dataset.counts("human", "open") == (1200, 1)

@@ -14,7 +14,7 @@ class Command(FewlabelCommand):
     help = "Write a data set's rows with their human and accepted labels."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("dataset", help="its name or id")
+        parser.add_argument("dataset", help="its name, or id:N")
         parser.add_argument("--format", choices=list(FORMATS), help="default: by --output, or csv")
         parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
 

@@ -15,14 +15,14 @@ from labeling.management.base import (
 from labeling.models import Dataset, Import, Job
 from labeling.services import datasets, imports, jobs, overview, people
 from labeling.services.access import OPERATOR
-from labeling.services.classes import add_classes
+from labeling.services.classes import add_classes, new_names
 
 
 class Command(FewlabelCommand):
     help = "Create a data set from a CSV or JSON Lines file, or add the file's rows to one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("dataset", help="its name, or the id of an existing one")
+        parser.add_argument("dataset", help="its name, or id:N for an existing one")
         parser.add_argument("file", type=Path)
         add_column_options(parser)
         parser.add_argument("--classes", nargs="+", default=[], metavar="NAME", help="to declare")
@@ -37,19 +37,22 @@ class Command(FewlabelCommand):
         dataset = existing = find_dataset(options["dataset"])
         if existing and options["kind"] not in (None, existing.kind):
             raise BadInput(f"{existing} is a {existing.kind} data set.")
+        costly = existing and existing.accepted_count and new_names(existing, options["classes"])
+        if costly and not options["add_classes"]:
+            raise BadInput("A new class withdraws the certificates. Confirm with --add-classes.")
         owner = options["owner"] and people.find_user(options["owner"])
         with file.open("rb") as content:
             staged = imports.stage_file(user=OPERATOR, file=File(content))
         try:
             dataset = dataset or _create(staged, options)
+            if existing and options["classes"]:
+                add_classes(user=OPERATOR, dataset=existing, names=options["classes"])
             job = _import(dataset, staged, options)
         except BaseException:
+            imports.abandon_import(staged)
             if dataset and not existing:
                 datasets.delete_dataset(user=OPERATOR, dataset=dataset)
-            staged.file.delete(save=False)
             raise
-        if options["classes"]:
-            add_classes(user=OPERATOR, dataset=dataset, names=options["classes"])
         if owner:
             people.set_member(user=OPERATOR, dataset=dataset, name=owner.username, role="owner")
         dataset.refresh_from_db()

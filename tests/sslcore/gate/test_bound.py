@@ -45,3 +45,12 @@ def test_a_batch_far_worse_than_expected_is_never_bounded_below_its_known_errors
 
 def test_all_attempts_together_take_no_more_than_the_risk():
     assert 0.999 * RISK < sum(map(risk_of_attempt, range(1, 10_000))) <= RISK
+
+
+def test_at_a_planned_length_the_bound_is_the_exact_one_and_is_sharper():
+    wrong = np.arange(500) % 36 == 9
+    bound = error_bound(wrong, 3000, **SETTINGS, horizon=500)
+    chances = hypergeom.cdf(wrong.sum(), 3000, [bound, bound + 1], 500)
+    assert chances[0] > 0.85 * 0.05 >= chances[1]
+    assert bound < 0.9 * error_bound(wrong, 3000, **SETTINGS)
+    assert error_bound(wrong[:499], 3000, **SETTINGS, horizon=500) > 1.1 * bound

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import UNCLEAR, Frozen
 from sslcore.gate.review import Evidence, review
 from sslcore.simulation import play_audit
@@ -113,10 +116,14 @@ def test_errors_in_further_draws_never_renew_a_certificate():
 
 def test_doubtful_items_are_checked_when_that_is_cheaper_than_more_draws():
     error = np.where(np.arange(3000) < 200, 0.5, 0.002)
-    result, asked = audit(freeze(with_errors(3000, 110), error=error))
-    assert result.stage == "passed"
-    assert len(asked) > result.findings["draws"] + 20
-    assert 110 - result.findings["errors_known"] <= 0.05 * result.findings["accepted"]
+    frozen = freeze(with_errors(3000, 110), error=error)
+    blind = right(frozen.audit_order[:400])
+    before = review(frozen, Evidence(blind, blind))
+    checks = [item for item, reason in before.ask if reason == "uncertain"]
+    assert before.stage == "asking" and checks and max(checks) < 200
+    blind |= right(range(200))
+    after = review(frozen, Evidence(blind, blind))
+    assert (after.stage, after.findings["errors_known"]) == ("passed", 110)
 
 
 def test_an_audit_never_spends_more_than_the_budget():
@@ -132,3 +139,46 @@ def test_a_frozen_batch_is_stored_and_read_back_whole():
 
 def test_the_promise_holds_with_retries_skips_late_answers_duplicates_and_bulk_labels():
     assert sum(map(wrong_certificate, range(20))) <= 1
+
+
+def test_merging_classes_does_not_cover_disputed_rows_that_stayed_open():
+    frozen = freeze(with_errors(5000, 500), baseline=2 * with_errors(5000, 500))
+    passed, asked = audit(frozen)
+    merged = replace(frozen, baseline=frozen.candidate)
+    later = review(merged, Evidence(right(asked), asked), verdict="open", passed_before=True)
+    assert (later.stage, later.findings["accepted"]) == ("passed", passed.findings["accepted"])
+
+
+def test_an_undone_answer_reopens_the_duel_that_it_won():
+    frozen = freeze(with_errors(5000, 0), baseline=with_errors(5000, 500))
+    _, (first, *rest) = audit(frozen)
+    later = review(frozen, Evidence(right(rest), rest), verdict="candidate", passed_before=True)
+    assert (later.stage, later.ask[0]) == ("asking", (first, "duel"))
+
+
+def test_a_few_rows_left_of_a_certificate_are_reopened_rather_than_audited():
+    frozen = freeze(with_errors(5000, 0))
+    passed, asked = audit(frozen)
+    evidence = Evidence(right(asked), {*asked, *range(4990)})
+    assert review(frozen, evidence, verdict=passed.verdict, passed_before=True).stage == "failed"
+
+
+def test_a_batch_without_some_items_keeps_the_order_of_the_others():
+    frozen = freeze(with_errors(50, 0), baseline=with_errors(50, 20))
+    fewer = frozen.without(range(0, 50, 3))
+    for order in ("duel_order", "audit_order"):
+        before, after = (each.items[getattr(each, order)] for each in (frozen, fewer))
+        assert after.tolist() == [item for item in before if item % 3]
+
+
+@pytest.mark.parametrize("draws", [60, 85, 200, 600])
+def test_the_plan_knows_how_many_errors_an_audit_of_fixed_length_may_find(draws):
+    frozen = replace(freeze(with_errors(20_000, 0)), horizon=draws)
+    rate = AuditCost(0.05, frozen.risk, fixed_length=True).passing_rate(20_000, draws)
+
+    def passes(errors):
+        blind = {item: int(at < errors) for at, item in enumerate(frozen.audit_order[:draws])}
+        return review(frozen, Evidence(blind, blind)).stage == "passed"
+
+    most = sum(map(passes, range(30))) - 1
+    assert max(round(float(rate) * draws), -1) == pytest.approx(most, abs=1 if draws > 100 else 0)

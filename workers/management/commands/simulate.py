@@ -37,7 +37,7 @@ class Command(FewlabelCommand):
         add_column_options(parser)
 
     def handle(self, **options: Any) -> None:
-        goal = _goal(options)
+        goal, file_format = _goal(options), format_of(options["output"])
         trial = Trial(options["pool"], options["test"], options["kind"], column_options(options))
         if trial.note:
             self.stderr.write(trial.note)
@@ -50,7 +50,7 @@ class Command(FewlabelCommand):
         result = trial.result(run)
         if options["output"]:
             with options["output"].open("wb") as file:
-                file.writelines(trial.export(run, format_of(options["output"])))
+                file.writelines(trial.export(run, file_format))
         if options["plot"]:
             from workers.chart import draw_curves  # Matplotlib is slow to import.
 
