@@ -102,7 +102,5 @@ class TableFeatures:
         cells = list(zip(*rows, strict=True))
         parts = [coder(cells[index]).astype(np.float32) for index, coder in self.coders.items()]
         if self.topics:
-            parts.append(
-                2 * self.topics(words)
-            )  # A text then weighs about as much as four numbers.
+            parts.append(2 * self.topics(words))  # As much weight as four numbers.
         return np.hstack(parts) if parts else np.zeros((len(rows), 1), np.float32)

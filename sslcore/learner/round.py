@@ -1,7 +1,8 @@
 """One round of learning: fit every member, weigh them by the record, pick the baseline."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -23,31 +24,37 @@ NAMES = "class_names"
 class _Fits:
     """The members that have been tried so far, and what came of each."""
 
-    members: list[Member] = field(default_factory=list)
+    members: dict[str, Member] = field(default_factory=dict)
     scorers: dict[str, Scorer] = field(default_factory=dict)
     scores: dict[str, np.ndarray] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
 
+    @contextmanager
+    def trying(self, member: Member) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        except Exception as error:  # The others carry the round, and the owner sees why.
+            self.errors[member.name] = str(error) or type(error).__name__
+        self.members[member.name] = member
+        earlier = self.seconds.get(member.name, 0)
+        self.seconds[member.name] = earlier + time.perf_counter() - started
+
     def add(self, members: Iterable[Member], lesson: Lesson) -> None:
         for member in members:
-            started = time.perf_counter()
-            try:
+            with self.trying(member):
                 scorer = member.fit(lesson)
                 scores = scorer(lesson.pool.views).astype(np.float32, copy=False)
                 if not np.isfinite(scores).all():
                     raise ArithmeticError("Its predictions are not finite numbers.")
                 self.scorers[member.name], self.scores[member.name] = scorer, scores
-            except Exception as error:  # The others carry the round, and the owner sees why.
-                self.errors[member.name] = str(error) or type(error).__name__
-            self.members.append(member)
-            self.seconds[member.name] = time.perf_counter() - started
 
     def priors(self) -> dict[str, float]:
-        return {member.name: member.prior for member in self.members if member.name in self.scores}
+        return {name: self.members[name].prior for name in self.scores}
 
     def baseline(self, evidence: Evidence) -> str | None:
-        names = [m.name for m in self.members if m.supervised and m.name in self.scores]
+        names = [name for name in self.scores if self.members[name].supervised]
         return max(names, key=lambda name: evidence.accuracy(name)[0] or 0, default=None)
 
 
@@ -80,18 +87,19 @@ def learn(
     lesson = Lesson(pool, number[labels], rows, number[answers], int(seen.sum()), seed)
     evidence = record.evidence(labels)
 
-    names = None
+    fits, names = _Fits(), None
     members = [member for member in portfolio(lesson) if member.supervised or method == BLEND]
     if method not in (BLEND, SUPERVISED):
         members.append(from_catalog(method))
     if method == BLEND and class_vectors is not None and pool.embedded:
-        names = by_name = fit_names(pool, labels, class_vectors, seed)
-        prior = 1 + 10 * classes / (
-            len(answers) + classes
-        )  # High until classes have a few answers.
-        members.append(Member(NAMES, lambda _: lambda views: by_name(views)[:, seen], prior))
+        # Unlike other members, this one needs no answers and knows the classes that have none.
+        # Its prior is high until the classes have a few answers each.
+        prior = 1 + 10 * classes / (len(answers) + classes)
+        member = Member(NAMES, lambda _: lambda views: by_name(views)[:, seen], prior)
+        with fits.trying(member):
+            names = by_name = fit_names(pool, labels, class_vectors, seed)
+            members.append(member)
 
-    fits = _Fits()
     if lesson.classes > 1:
         fits.add((member for member in members if not member.student), lesson)
     if fits.scores and method == BLEND:
@@ -130,7 +138,7 @@ def _leaderboard(
             fits.seconds[member.name],
             fits.errors.get(member.name, ""),
         )
-        for member in fits.members
+        for member in fits.members.values()
     ]
     if method == BLEND:
         seconds = sum(fits.seconds.values())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
+from sslcore import catalog
 from sslcore.learner import Record, learn, members, record
 from sslcore.pool import build_pool
 
@@ -148,23 +149,25 @@ def test_the_record_stays_bounded_and_survives_pickling_and_a_larger_pool(blobs,
     assert standing(model, "auto").answers == 30
 
 
-def test_class_names_label_items_before_any_answer():
+@pytest.fixture(scope="module")
+def named():
     rng = np.random.default_rng(0)
     names = np.eye(16, dtype=np.float32)[:4]
     truth = np.arange(200) % 4
     vectors = (names[truth] + 0.2 * rng.normal(size=(200, 16))).astype(np.float32)
     pool = build_pool("text", ["some text"] * 200, embeddings=vectors)
+    return pool, truth, names
+
+
+def test_class_names_label_items_before_any_answer(named):
+    pool, truth, names = named
     for count in (0, 2):
         model = learn(pool, first(count, truth), 4, record=Record(), class_vectors=names)
         assert np.mean(model.proba.argmax(axis=1) == truth) > 0.95
 
 
-def test_misleading_class_names_give_way_to_answers():
-    rng = np.random.default_rng(0)
-    names = np.eye(16, dtype=np.float32)[:4]
-    truth = np.arange(200) % 4
-    vectors = (names[truth] + 0.2 * rng.normal(size=(200, 16))).astype(np.float32)
-    pool = build_pool("text", ["some text"] * 200, embeddings=vectors)
+def test_misleading_class_names_give_way_to_answers(named):
+    pool, truth, names = named
     model, _ = rounds(pool, truth, [0, 10, 30], 4, class_vectors=names[::-1])
     assert np.mean(model.proba.argmax(axis=1) == truth) > 0.95
 
@@ -180,3 +183,20 @@ def test_random_answers_earn_no_confidence(blobs):
     noise = np.random.default_rng(0).integers(3, size=300)
     model, _ = rounds(blobs[0], noise, [40, 100, 160, 220])
     assert model.proba[220:].max(axis=1).mean() < 0.45
+
+
+def test_class_vectors_from_another_encoder_do_not_fail_the_round(named):
+    pool, truth, names = named
+    model, _ = rounds(pool, truth, [0, 20], 4, class_vectors=names[:, :8])
+    assert standing(model, "class_names").error
+    assert np.mean(model.proba.argmax(axis=1) == truth) > 0.95
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", [name for name, each in catalog.METHODS.items() if not each.deep])
+def test_any_classical_method_can_be_pinned(blobs, name):
+    pool, truth, outside, outside_truth = blobs
+    model, _ = rounds(pool, truth, [30], method=name)
+    assert (standing(model, name).error, standing(model, name).weight) == ("", 1)
+    predicted = model.predict(pool.transform(as_cells(outside))).argmax(axis=1)
+    assert np.mean(predicted == outside_truth) > 0.8
