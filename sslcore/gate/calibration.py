@@ -20,9 +20,9 @@ LEVELS = np.linspace(-10, 3, 53)
 
 # The prior. It is broad enough for any data set to overrule, and centred where runs on a dozen
 # public ones fell: the learner's confidence errs on the low side, far from its boundaries.
-TYPICAL_FLOOR = 0.004
-TYPICAL_SLOPE = 1.35
-TYPICAL_HARDER = 0.8
+TYPICAL_FLOOR = 0.0035
+TYPICAL_SLOPE = 1.4
+TYPICAL_HARDER = 0.9
 _SAMPLES = 200
 
 

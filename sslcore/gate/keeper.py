@@ -121,7 +121,7 @@ class Keeper:
     def _plan(self) -> Plan:
         progress = self.progress
         confidence = self.leader.confidence
-        curve = self.scores.error_curve(self.baseline_leads)
+        curve = self.scores.error_curve(self.baseline_leads, self.leader.scale)
         self.error = curve.typical(confidence)
         free = np.flatnonzero(progress.free())
         self.order = free[np.argsort(-confidence[free], kind="stable")]

@@ -20,9 +20,10 @@ LEARNING_RATE = 0.6
 # Queries go to the doubtful items, so the confident part alone gains more slowly.
 CONFIDENT_LEARNING_RATE = 0.3
 # How far the root of a batch's error rate strays from the curve, however many answers it rests on.
-MISFIT = 0.035
+MISFIT = 0.03
 # The chance to pass counts to this power within a budget, where a failure leaves the owner nothing.
-CAUTION = 3
+CAUTION = 4
+LONG_SHOT = 0.1
 TYPICAL_DUEL = 30
 # The whole pool is out of reach when it needs this many times the labels so far.
 OUT_OF_REACH = 5
@@ -94,14 +95,14 @@ class Plan:
         """The most accepted labels for this many answers."""
         value = self._worth(replace(self.cost, fixed_length=True), answers - self.out[:, None])
         value *= self.safe if guarded else self.possible
-        return self._best(value, 0.003 * value.max()) if value.max() >= 1 else Choice(answers, 0)
+        return self._best(value, 0.003 * value.max()) if value.any() else Choice(answers, 0)
 
     def confident_part(self, answers_left: int | None) -> Choice:
         """The largest batch that an audit of ordinary length would pass today."""
         value = (
             self._worth(self.cost, min(answers_left or np.inf, self.cost.typical)) * self.safe
         )[0]
-        return Choice(0, int(self.sizes[value.argmax()]) if value.max() >= 1 else 0)
+        return Choice(0, int(self.sizes[value.argmax()]) if value.any() else 0)
 
     def out_of_reach(self) -> bool:
         return self.answers_to_finish() > max(OUT_OF_REACH * self.labels, 0.25 * self.count)
@@ -146,7 +147,7 @@ class Plan:
         """The rows that an audit with this many answers would get accepted, less for its risk."""
         draws = np.maximum(answers - self.duels, 0)
         chance = cost.chance(*self._after_learning(CONFIDENT_LEARNING_RATE), self.rows, draws)
-        return (chance > 0.2) * np.maximum(self.rows - draws, self.rows / 2) * chance**CAUTION
+        return (chance > LONG_SHOT) * np.maximum(self.rows - draws, self.rows / 2) * chance**CAUTION
 
     def _best(self, value: Floats, tolerance: float) -> Choice:
         learn, out = np.unravel_index(value.argmax(), value.shape)

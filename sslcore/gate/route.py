@@ -25,7 +25,7 @@ QUANTILES = (np.arange(10) + 0.5) / 10
 LAST_HOPE = 0.02
 # Within a budget, a smaller batch must promise this many times more. Its estimate comes from the
 # same scores that have just proved too hopeful.
-LOYALTY = 3
+LOYALTY = 5
 QUEUE = 300
 
 

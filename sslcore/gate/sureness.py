@@ -18,6 +18,8 @@ class Guesses:
     proba: NDArray[np.float32]
     label: NDArray[np.int64]
     confidence: NDArray[np.float32]
+    scale: float
+    """The log-odds of a typical unanswered item. It swings from round to round as a whole."""
 
 
 def guesses(
@@ -34,4 +36,6 @@ def guesses(
     for _ in range(STEPS):
         nearby = walk @ nearby
     own, around = (logit(each[items, label].clip(1e-6, 1 - 1e-6)) for each in (proba, nearby))
-    return Guesses(proba, label, expit(own + NEIGHBOURS_SHARE * (around - own)))
+    odds = own + NEIGHBOURS_SHARE * (around - own)
+    scale = float(np.median(odds[labels < 0])) if np.any(labels < 0) else 0
+    return Guesses(proba, label, expit(odds), max(scale, 0.5))

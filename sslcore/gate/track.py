@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 from scipy.stats import binomtest
 
 from sslcore.gate.calibration import ErrorCurve, fit_error_curve
@@ -19,6 +20,7 @@ _ENTRY = np.dtype(
         ("reason", "U12"),
         ("label", np.int64, 2),  # The candidate's, then the baseline's.
         ("confidence", np.float32, 2),
+        ("scale", np.float32, 2),
     ]
 )
 MAX_ANSWERED = 20_000
@@ -51,6 +53,7 @@ class Track:
         new["item"], new["labels"], new["reason"] = items, np.sum(labels >= 0), reasons
         new["label"] = np.column_stack([model.label[items] for model in models])
         new["confidence"] = np.column_stack([model.confidence[items] for model in models])
+        new["scale"] = [model.scale for model in models]
         waiting = old[~answered & (old["age"] <= MAX_AGE)]
         return type(self)(np.concatenate([old[answered][-MAX_ANSWERED:], waiting, new]))
 
@@ -61,6 +64,7 @@ class Track:
         return Scores(
             right=entries["label"] == labels[entries["item"], None],
             confidence=entries["confidence"],
+            scale=entries["scale"],
             weights=freshness ** np.where(random, RANDOM_FADING, FADING),
             random=random,
             spot_checks=entries["reason"] == "spot_check",
@@ -73,6 +77,7 @@ class Scores:
 
     right: NDArray[np.bool_]
     confidence: NDArray[np.float32]
+    scale: NDArray[np.float32]
     weights: NDArray[np.float64]
     random: NDArray[np.bool_]
     spot_checks: NDArray[np.bool_]
@@ -82,9 +87,12 @@ class Scores:
         lead = self.weights * (self.right[:, 1].astype(int) - self.right[:, 0])
         return bool(lead.sum() > 2 * np.sqrt(np.sum(lead**2)))
 
-    def error_curve(self, baseline: bool) -> ErrorCurve:
-        confidence, wrong = self.confidence[:, int(baseline)], ~self.right[:, int(baseline)]
-        return fit_error_curve(confidence, wrong, self.random, self.weights)
+    def error_curve(self, baseline: bool, scale: float) -> ErrorCurve:
+        """Over today's confidences, whose typical log-odds are `scale`."""
+        column = int(baseline)
+        odds = logit(self.confidence[:, column])
+        odds = np.where(odds > 0, odds * scale / self.scale[:, column], odds)
+        return fit_error_curve(expit(odds), ~self.right[:, column], self.random, self.weights)
 
     def spot_check_accuracy(self) -> dict[str, float] | None:
         """On the latest random queries, with the candidate's 95% Wilson interval."""

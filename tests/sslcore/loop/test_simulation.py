@@ -10,16 +10,15 @@ from sslcore.simulation import Simulation
 from sslcore.state import Goal
 
 
-def clusters(sizes, gap=7.0, muddled=0):
+def clusters(sizes, gap=7.0):
     rng = np.random.default_rng(0)
     truth = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     points = gap * np.eye(len(sizes))[truth] + rng.normal(size=(len(truth), len(sizes)))
-    points[:muddled] = rng.normal(-gap, size=(muddled, len(sizes)))
     return build_pool("table", [tuple(f"{x:.3f}" for x in row) for row in points]), truth
 
 
-def play(sizes, gap=7.0, *, muddled=0, noise=0.0, classes=None, **goal):
-    pool, truth = clusters(sizes, gap, muddled)
+def play(sizes, gap=7.0, *, noise=0.0, classes=None, **goal):
+    pool, truth = clusters(sizes, gap)
     names = [f"c{number}" for number in range(classes or len(sizes))]
     run = Simulation(pool, names, truth, np.ones(len(truth), int), Goal(**goal), noise=noise)
     run.advice = [run.report.get("advice", "") for _ in run.run()]
@@ -42,7 +41,7 @@ def test_a_small_pool_is_cheaper_by_hand():
 
 
 def test_a_budget_too_small_to_finish_buys_the_confident_part():
-    run = play([1500, 1500], muddled=1000, budget=400)
+    run = play([2000, 2000], gap=1.9, budget=400)
     assert run.answers == 400 and run.open_rows.any()
     assert np.sum(run.accepted >= 0) > 1000 and accuracy(run) >= 0.95
 
