@@ -14,7 +14,10 @@ def folder_of(dataset: Dataset) -> str:
     return f"datasets/{dataset.pk}"
 
 
-def save_cache(name: str, value: object) -> None:
+def save_cache(name: str, value: object, *, alone: bool = False) -> None:
+    """With `alone`, it replaces everything else in its folder."""
+    if alone:
+        remove_all(name.rpartition("/")[0])
     default_storage.delete(name)
     default_storage.save(name, ContentFile(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
 
@@ -34,15 +37,13 @@ def load_cache(name: str) -> Any:
         return None
 
 
-def remove_all(folder: str, *, but: str = "") -> None:
+def remove_all(folder: str) -> None:
     folders, names = _listing(folder)
     for inner in folders:
         remove_all(f"{folder}/{inner}")
     for name in names:
-        if f"{folder}/{name}" != but:
-            default_storage.delete(f"{folder}/{name}")
-    if not but:
-        default_storage.delete(folder)
+        default_storage.delete(f"{folder}/{name}")
+    default_storage.delete(folder)
 
 
 def _listing(folder: str) -> tuple[list[str], list[str]]:

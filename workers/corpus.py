@@ -49,8 +49,7 @@ def pool_of(dataset: Dataset, embeddings: np.ndarray | None) -> Pool:
         pool = storage.load_cache(name)
         if pool is None:
             pool = build_pool(dataset.kind, corpus_of(dataset).contents, embeddings=embeddings)
-            storage.save_cache(name, pool)
-            storage.remove_all(folder, but=name)
+            storage.save_cache(name, pool, alone=True)
         _pools.clear()
         _pools[key] = pool
     return _pools[key]

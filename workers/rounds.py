@@ -50,7 +50,7 @@ def advance(job: Job) -> None:
         round_.save()
         if dataset.classes_version == then.classes_version:
             _apply(dataset, snapshot, decision, round_)
-    storage.save_cache(_memory_name(then), decision.memory)
+    storage.save_cache(_memory_name(then), decision.memory, alone=True)
 
 
 def _is_due(dataset: Dataset) -> bool:

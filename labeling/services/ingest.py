@@ -17,7 +17,7 @@ from labeling.files.values import as_text, class_key
 from labeling.models import Answer, Dataset, Import, Item, LabelClass
 from labeling.services import classes, jobs
 from labeling.services.access import locked
-from labeling.services.labels import recount, relabel
+from labeling.services.labels import count_in, relabel
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +79,8 @@ class Ingestion:
             origin.save(update_fields=["sequence", "report"])
             dataset.columns += [column for column in columns if column not in dataset.columns]
             classes.activate(dataset, list(self.classes.values()))
+            count_in(dataset, origin.items.all())
             relabel(dataset, self._groups_out_of_step())
-            recount(dataset)
             jobs.setup_changed(dataset)
         return origin.report
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from labeling.models import Answer, Dataset, Item
 
@@ -59,10 +59,15 @@ def relabel(dataset: Dataset, groups: Iterable[int]) -> None:
 
 def recount(dataset: Dataset) -> None:
     """Count afresh, after a change to many items at once. The caller locks and saves."""
-    sources = dict(dataset.items.visible().values_list("source").annotate(Count("id")))
-    dataset.item_count = sum(sources.values())
-    dataset.human_count = dataset.accepted_count = dataset.unclear_count = 0
-    _count(dataset, Counter(sources))
+    dataset.item_count = dataset.human_count = dataset.accepted_count = dataset.unclear_count = 0
+    count_in(dataset, dataset.items.visible())
+
+
+def count_in(dataset: Dataset, items: QuerySet[Item]) -> None:
+    """Add newly visible items to the counts. The caller locks and saves."""
+    sources = Counter(dict(items.values_list("source").annotate(Count("id"))))
+    dataset.item_count += sources.total()
+    _count(dataset, sources)
 
 
 def _count(dataset: Dataset, moved: Counter[str]) -> None:

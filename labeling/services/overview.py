@@ -54,7 +54,9 @@ def problems(dataset: Dataset) -> list[str]:
 
 def class_counts(dataset: Dataset) -> list[dict[str, Any]]:
     items = dataset.items.visible()
-    human = dict(items.values_list("human_label").annotate(Count("id")))
+    human = dict(
+        items.filter(source=Item.Source.HUMAN).values_list("human_label").annotate(Count("id"))
+    )
     accepted = dict(
         items.filter(source=Item.Source.ACCEPTED)
         .values_list("accepted_label")

@@ -1,7 +1,7 @@
 """The queue: workers fill it, people lease from it. No ranking happens here."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -9,9 +9,12 @@ from labeling import limits
 from labeling.errors import BadInput, Conflict
 from labeling.models import Dataset, Item, Query, User
 from labeling.services.access import Role, locked, require
+from labeling.services.audits import GATE_REASONS
 from labeling.services.labels import chunks
 
 LEASE = timedelta(minutes=10)
+# An unanswered draw holds up all later ones, so someone who walks away keeps it less long.
+DRAW_LEASE = timedelta(minutes=2)
 State = Query.State
 
 
@@ -33,7 +36,7 @@ def lease_queries(
         for query in dataset.queries.leased().select_related("item").order_by("rank", "id"):
             if query.user_id == user.pk:
                 held.append(query)
-            elif query.leased_until and query.leased_until < now:
+            elif _expired(query, now):
                 release(query, State.LAPSED)
             else:
                 elsewhere += 1
@@ -98,6 +101,11 @@ def skipped_by_everyone(dataset: Dataset) -> set[int]:
     for group, user in dataset.queries.skipped().values_list("group", "user"):
         skippers.setdefault(group, set()).add(user)
     return {group for group, users in skippers.items() if present <= users}
+
+
+def _expired(query: Query, now: datetime) -> bool:
+    cut = LEASE - DRAW_LEASE if query.reason in GATE_REASONS else timedelta()
+    return query.leased_until is not None and query.leased_until - cut < now
 
 
 def _rechecking(dataset: Dataset) -> bool:

@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 import numpy as np
 import pytest
+from django.db.models import F
 
 from labeling.models import Answer, Audit, Query
 from labeling.services import audits
@@ -100,6 +103,13 @@ def test_a_skipped_draw_waits_for_a_colleague_but_not_for_an_absent_one(auditing
     colleague.client.skip(again)
     work()
     assert (Audit.objects.get().evidence["draws"], Audit.objects.get().evidence["errors"]) == (2, 1)
+
+
+def test_a_draw_that_someone_walked_away_from_soon_goes_to_a_colleague(auditing):
+    auditing.label(TRUTH, 10)
+    (left_behind,) = auditing.queries(1)
+    Query.objects.leased().update(leased_until=F("leased_until") - timedelta(minutes=3))
+    assert auditing.join("colleague").queries(1)[0]["item"] == left_behind["item"]
 
 
 def test_a_failed_audit_accepts_nothing_and_the_next_one_gets_less_risk(auditing, work):
