@@ -9,9 +9,9 @@ sequences for sampling without replacement"). The bound is the largest count nev
 A bound from earlier draws is raised by each error drawn since. Validity does not need that, but
 without it, finding those errors would count in the batch's favour.
 
-Where a budget fixes the number of draws beforehand, stopping early is worth nothing, and one exact
-test at that number is much sharper. It then gets most of the risk and the mixture the rest. The
-lower of their two bounds is wrong only if one of them is, so it too may be looked at any time.
+At a number of draws that was planned beforehand, one exact test is much sharper. Where there is
+such a plan, it gets most of the risk and the mixture the rest. The lower of their two bounds is
+wrong only if one of them is, so it too may be looked at any time.
 """
 
 from bisect import bisect_left

@@ -23,6 +23,7 @@ LEVELS = np.linspace(-10, 3, 53)
 TYPICAL_FLOOR = 0.0035
 TYPICAL_SLOPE = 1.4
 TYPICAL_HARDER = 0.9
+CAUTIOUS_FLOOR = 0.9
 _SAMPLES = 200
 
 
@@ -32,8 +33,12 @@ class ErrorCurve:
     """Equally likely curves, one a row, over `LEVELS`."""
     floors: Floats
 
-    def mean(self, confidence: NDArray[np.floating]) -> Floats:
-        return np.interp(_level(confidence), LEVELS, self.curves.mean(axis=0))
+    def cautious(self, confidence: NDArray[np.floating]) -> Floats:
+        """With the floor as high as it may well be. A rare class hides in it unseen."""
+        margin = max(np.quantile(self.floors, CAUTIOUS_FLOOR) - self.floors.mean(), 0)
+        return np.minimum(
+            np.interp(_level(confidence), LEVELS, self.curves.mean(axis=0)) + margin, 1
+        )
 
     def typical(self, confidence: NDArray[np.floating]) -> Floats:
         """Lower than the mean, which a few unlikely curves pull up."""

@@ -1,10 +1,11 @@
 """What an audit is likely to cost. Estimates steer the gate; the promise never rests on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.integrate import cumulative_trapezoid
 from scipy.special import bdtrik, ndtr, rel_entr
 
 from sslcore.gate.promise import HORIZON_SHARE
@@ -13,7 +14,10 @@ Floats = NDArray[np.float64]
 
 # What the mixture loses, in nats, against knowing the true error rate.
 MIXTURE_COST = 0.3
+# In typical audits: the further learning and the dearer audit that follow a failure. An audit of
+# fixed length cannot buy its way past bad luck with more draws, so its failures weigh more.
 FAILURE_COST = 2
+FIXED_FAILURE_COST = 4
 MOST_FAILING = 0.5
 
 
@@ -65,14 +69,35 @@ class AuditCost:
         rates = np.linspace(self.allowed, 0, 200)
         return np.interp(self.nats / weight, _divergence(rates, self.allowed), rates, right=-1)
 
-    def expected(self, error: Floats, spread: Floats, rows: Floats) -> Floats:
-        """The mean answers that the audit takes; infinite if it is likelier to fail than pass."""
+    def expected(self, error: Floats, spread: Floats, rows: Floats) -> tuple[Floats, Floats]:
+        """The mean answers of the cheapest kind of audit, and its length, or 0 if open-ended.
+
+        The answers are infinite where every kind is likelier to fail than to pass.
+        """
         steps = self.typical * np.geomspace(0.1, 2.5, 24)
-        failing = 1 - self.chance(error[..., None], spread[..., None], rows[..., None], steps)
-        cost = steps[0] + np.trapezoid(failing, np.minimum(steps, rows[..., None] / 2), axis=-1)
-        # After a failure come more learning and a dearer audit.
-        cost += failing[..., -1] * FAILURE_COST * self.typical
-        return np.where(failing[..., -1] < MOST_FAILING, cost, np.inf)
+        lengths = np.minimum(steps, rows[..., None] / 2)
+
+        def failing(cost: AuditCost) -> Floats:
+            return 1 - cost.chance(error[..., None], spread[..., None], rows[..., None], lengths)
+
+        def answers(going_on: Floats, failed: Floats, price: float) -> Floats:
+            spent = lengths[..., :1] + cumulative_trapezoid(
+                going_on, np.broadcast_to(lengths, going_on.shape), initial=0
+            )
+            spent += failed * price * self.typical
+            return np.where(failed < MOST_FAILING, spent, np.inf)
+
+        undecided = failing(self)
+        open_ended = answers(undecided, undecided, FAILURE_COST)[..., -1]
+        before_the_end = failing(replace(self, risk=self.risk * (1 - HORIZON_SHARE)))
+        fixed = answers(
+            before_the_end, failing(replace(self, fixed_length=True)), FIXED_FAILURE_COST
+        )
+        best = np.take_along_axis(
+            np.broadcast_to(lengths, fixed.shape), fixed.argmin(-1)[..., None], -1
+        )
+        cheapest = fixed.min(axis=-1)
+        return np.minimum(cheapest, open_ended), np.where(cheapest < open_ended, best[..., 0], 0)
 
 
 def _divergence(rate: ArrayLike, other: ArrayLike) -> Floats:

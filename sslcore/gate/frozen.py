@@ -46,7 +46,7 @@ class Frozen:
     target: float
     attempt: int
     horizon: int = 0
-    """The number of draws that a budget leaves for the audit; 0 if it is open-ended."""
+    """The planned number of draws; 0 if it is open-ended."""
 
     @property
     def risk(self) -> float:

@@ -1,6 +1,6 @@
 """The gate's part in a round: freeze a batch, or say what is in the way."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,8 @@ from sslcore.gate import advice
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import Frozen, draw_orders
 from sslcore.gate.guard import class_chances, lost_chances
-from sslcore.gate.plan import TYPICAL_DUEL, OpenItems, Plan
-from sslcore.gate.promise import CLASS_SHARE, hunting_queries, risk_of_attempt
+from sslcore.gate.plan import TYPICAL_DUEL, Choice, OpenItems, Plan
+from sslcore.gate.promise import CLASS_SHARE, DUEL_DRAWS, hunting_queries, risk_of_attempt
 from sslcore.gate.sureness import Guesses
 from sslcore.gate.track import Scores
 from sslcore.state import Goal, Progress
@@ -20,8 +20,6 @@ MIN_SCORED = 30
 # A pool is not called out of reach before the learner has had a fair chance.
 FAIR_CHANCE = 500
 FAIR_CHANCE_PER_CLASS = 20
-# Some of a budget goes to answers that were under way when a batch froze or a duel ended.
-USABLE = 0.95
 
 
 @dataclass
@@ -44,12 +42,6 @@ def missing_classes(progress: Progress, answers_since_change: int) -> list[int]:
     return np.flatnonzero(~seen).tolist() if hunting or seen.sum() < 2 else []
 
 
-def _fitted(frozen: Frozen, answers: int) -> Frozen:
-    """The batch with its duel and its audit cut to the rest of the budget."""
-    duel = frozen.duel_order[:TYPICAL_DUEL]
-    return replace(frozen, duel_order=duel, horizon=max(int(USABLE * answers) - len(duel), 0))
-
-
 class Keeper:
     def __init__(
         self, progress: Progress, goal: Goal, candidate: Guesses, baseline: Guesses, scores: Scores
@@ -69,22 +61,20 @@ class Keeper:
         plan = self._plan()
         finish = plan.answers_to_finish() + len(progress.leased)
         tight = self.left is not None and self.left < min(1.15 * finish, plan.count)
+        spendable = max((self.left or 0) - len(progress.leased), 0)
         choice, unguarded = (
-            plan.within(self.left or 0, guarded=guarded) if tight else plan.finish(guarded=guarded)
+            plan.within(spendable, guarded=guarded) if tight else plan.finish(guarded=guarded)
             for guarded in (True, False)
         )
         ruling = Ruling("", None, choice.learn, None, plan.forecast(), finish)
         fair = progress.labelled >= max(FAIR_CHANCE, FAIR_CHANCE_PER_CLASS * len(progress.classes))
         far = fair and not tight and plan.out_of_reach() and not np.any(progress.accepted >= 0)
-        part = None
         if goal.audit_now or far:
             part = plan.confident_part(self.left)
             if choice.learn and part.size >= (1 if goal.audit_now else 2 * plan.cost.typical):
                 choice = part
         if choice.size and not choice.learn and (goal.audit_now or tight or not resting):
-            ruling.frozen = self._freeze(plan, choice.size, rng)
-            if tight and choice is not part:
-                ruling.frozen = _fitted(ruling.frozen, (self.left or 0) - len(progress.leased))
+            ruling.frozen = self._freeze(plan, choice, TYPICAL_DUEL if tight else DUEL_DRAWS, rng)
             ruling.advice = "An audit is starting."
             return ruling
 
@@ -127,7 +117,7 @@ class Keeper:
         self.order = free[np.argsort(-confidence[free], kind="stable")]
 
         # Classes that the hunt did not find are beyond any estimate.
-        chances = class_chances(self.leader.proba * progress.seen, curve.mean(confidence))
+        chances = class_chances(self.leader.proba * progress.seen, curve.cautious(confidence))
         chances *= progress.seen
         human, accepted = progress.labels >= 0, np.flatnonzero(progress.accepted >= 0)
         by_hand = np.bincount(progress.labels[human], progress.rows[human], len(progress.classes))
@@ -147,7 +137,8 @@ class Keeper:
         cost = AuditCost(1 - self.goal.target, risk_of_attempt(progress.attempts + 1))
         return Plan(items, curve, cost, progress.labelled)
 
-    def _freeze(self, plan: Plan, size: int, rng: np.random.Generator) -> Frozen:
+    def _freeze(self, plan: Plan, choice: Choice, duel: int, rng: np.random.Generator) -> Frozen:
+        size = choice.size
         items = np.sort(self.order[:size])
         rows = self.progress.open_rows[items]
         candidate, baseline = self.candidate[items], self.baseline[items]
@@ -162,13 +153,14 @@ class Keeper:
             error=self.error[items].astype(np.float32),
             estimate_worth=plan.estimate_worth(size),
             baseline_leads=self.baseline_leads,
-            duel_order=duel_order,
+            duel_order=duel_order[:duel],
             audit_order=audit_order,
             classes=np.arange(len(self.progress.classes)),
             class_shares=plan.class_shares(size),
             labels=self.progress.labelled,
             target=self.goal.target,
             attempt=self.progress.attempts + 1,
+            horizon=choice.horizon,
         )
 
     def _names(self, classes: list[int]) -> list[str]:

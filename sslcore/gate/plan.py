@@ -22,7 +22,9 @@ CONFIDENT_LEARNING_RATE = 0.3
 # How far the root of a batch's error rate strays from the curve, however many answers it rests on.
 MISFIT = 0.03
 # The chance to pass counts to this power within a budget, where a failure leaves the owner nothing.
-CAUTION = 4
+CAUTION = 3
+# Some of a budget goes to answers that were under way when a batch froze or a duel ended.
+USABLE = 0.97
 LONG_SHOT = 0.1
 TYPICAL_DUEL = 30
 # The whole pool is out of reach when it needs this many times the labels so far.
@@ -48,6 +50,8 @@ class Choice:
     """Answers to spend on learning first; 0 means now."""
     size: int
     """How many of the surest items the batch then holds; 0 means that there is no batch."""
+    horizon: int = 0
+    """The audit's planned number of draws; 0 if it is open-ended."""
 
 
 class Plan:
@@ -73,7 +77,7 @@ class Plan:
         levels = np.bincount(cells, items.rows, len(starts) * len(LEVELS)).reshape(len(starts), -1)
         self.rates = np.cumsum(levels, axis=0)[::-1] @ curve.curves.T / self.rows[:, None]
         error, self.spread = self._after_learning(LEARNING_RATE)
-        self.audit = cost.expected(error, self.spread, self.rows)
+        self.audit, self.horizons = cost.expected(error, self.spread, self.rows)
 
         lost = up_to_size(items.lost)
         shares = 1 - (items.lost_before + lost * self._shrink(LEARNING_RATE)) / items.class_sizes
@@ -89,13 +93,18 @@ class Plan:
         answers = self._finishing(self.safe if guarded else self.possible)
         if answers.min() >= self.count:
             return Choice(self.count, 0)
-        return self._best(-answers, tolerance=3 + 0.005 * self.labels)
+        best = self._best(-answers, tolerance=3 + 0.005 * self.labels)
+        return replace(best, horizon=int(self.horizons[0, self._nearest(best.size)]))
 
     def within(self, answers: int, *, guarded: bool = True) -> Choice:
         """The most accepted labels for this many answers."""
         value = self._worth(replace(self.cost, fixed_length=True), answers - self.out[:, None])
         value *= self.safe if guarded else self.possible
-        return self._best(value, 0.003 * value.max()) if value.any() else Choice(answers, 0)
+        if not value.any():
+            return Choice(answers, 0)
+        best = self._best(value, tolerance=0.003 * value.max())
+        draws = USABLE * answers - self.duels[self._nearest(best.size)]
+        return replace(best, horizon=max(int(draws), 0))
 
     def confident_part(self, answers_left: int | None) -> Choice:
         """The largest batch that an audit of ordinary length would pass today."""

@@ -4,7 +4,7 @@ CONFIDENCE = 0.95
 RISK = 0.05
 FIRST_SHARES = (0.6, 0.25)
 HORIZON_SHARE = 0.85
-"""Of an attempt's risk, for the one exact test of an audit whose length a budget has fixed."""
+"""Of an attempt's risk, for the one exact test of an audit with a planned length."""
 
 DUEL_LEVEL = 0.05
 DUEL_DRAWS = 100

@@ -91,7 +91,7 @@ class Route:
             needs = np.array([sum(self._cheapest(self._rate(q))) for q in QUANTILES])
             labels = audit.frozen.labels + audit.draws / 4
             later = floor + (rates - floor) * (labels / (labels + out + 1)) ** RETRAINING
-            afresh = min(np.min(out + again.expected(later, spread, rows)), audit.accepted)
+            afresh = min(np.min(out + again.expected(later, spread, rows)[0]), audit.accepted)
             if afresh <= answers_left:
                 # Going on can still be given up later, at the price of some draws.
                 return bool(np.minimum(needs, afresh + 0.3 * self.cost.typical).mean() > afresh)
