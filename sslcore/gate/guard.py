@@ -8,13 +8,24 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+# A model gives every class some small chance everywhere. For a class under this share of the pool,
+# those add up to many times its size, and one stray answer would hold up the gate for good.
+TINY_CLASS = 0.01
+SMALL_CHANCE = 0.05
 
-def class_chances(proba: NDArray[np.float32], error: Floats) -> NDArray[np.float32]:
-    """`proba` with each row's top class at `1 - error`, and the others sharing the rest."""
+
+def class_chances(proba: NDArray[np.float32], error: Floats, sizes: Floats) -> NDArray[np.float32]:
+    """`proba` with each row's top class at `1 - error`, and the others sharing the rest.
+
+    `sizes` are the rows that each class has so far, answered or predicted. A tiny class's small
+    chances shrink with its size, so that it is guarded like one of `TINY_CLASS`.
+    """
     top = np.arange(len(proba)), proba.argmax(axis=1)
     chances = proba + np.float32(1e-12)
     chances[top] = 0
     chances *= (error / np.maximum(chances.sum(axis=1), 1e-30))[:, None]
+    tiny = np.minimum(sizes / (TINY_CLASS * sizes.sum()), 1).astype(np.float32)
+    chances *= np.where(chances < SMALL_CHANCE, tiny, 1)
     chances[top] = 1 - error
     return chances
 

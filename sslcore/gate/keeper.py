@@ -116,10 +116,12 @@ class Keeper:
         free = np.flatnonzero(progress.free())
         self.order = free[np.argsort(-confidence[free], kind="stable")]
 
-        # Classes that the hunt did not find are beyond any estimate.
-        chances = class_chances(self.leader.proba * progress.seen, curve.cautious(confidence))
-        chances *= progress.seen
         human, accepted = progress.labels >= 0, np.flatnonzero(progress.accepted >= 0)
+        so_far = np.where(human, progress.labels, self.leader.label)
+        sizes = np.bincount(so_far, progress.rows, len(progress.classes))
+        # Classes that the hunt did not find are beyond any estimate.
+        proba = self.leader.proba * progress.seen
+        chances = class_chances(proba, curve.cautious(confidence), sizes) * progress.seen
         by_hand = np.bincount(progress.labels[human], progress.rows[human], len(progress.classes))
         self.class_sizes = np.maximum(by_hand + (progress.rows * ~human) @ chances, 1)
         standing = [self.baseline] if self.baseline_leads else [self.candidate, self.baseline]

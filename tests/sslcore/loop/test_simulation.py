@@ -52,6 +52,14 @@ def test_a_rare_class_is_not_lost_within_the_allowed_error():
     assert np.sum(run.accepted >= 0) > 1500
 
 
+def test_one_stray_answer_for_a_class_does_not_hold_up_the_gate_for_good():
+    pool, truth = clusters([700, 700, 700])
+    run = Simulation(pool, "abcd", truth, np.ones(len(truth), int))
+    run.labels[0] = 3
+    next(_ for _ in run.run() if run.audits or run.answers > 500)
+    assert run.audits
+
+
 def test_a_declared_class_is_hunted_for_a_stated_number_of_answers():
     run = play([1000, 1000], classes=3)
     assert run.audits[0][0].labels >= hunting_queries(3)
