@@ -90,14 +90,14 @@ class Bench:
         for name in ("pendigits", "sms_spam"):
             results = [
                 result | {"tries": len(result["audits"])}
-                for _, result in self.runs(name, noise=0.1, budget=2500)
+                for _, result in self.runs(name, noise=0.1, budget=2000)
             ]
             show(f"noise {name}", results, "accepted", "tries", "suggested_target")
             print(f"  {results[0]['advice']}")
-            target = results[0]["suggested_target"]
-            if target:
-                again = [result for _, result in self.runs(name, noise=0.1, target=target)]
-                show(f"noise {name} at {target}", again, "human_labels", "accepted")
+            targets = [result["suggested_target"] for result in results]
+            if all(targets):
+                again = [result for _, result in self.runs(name, noise=0.1, target=max(targets))]
+                show(f"noise {name} at {max(targets)}", again, "human_labels", "accepted")
 
     def replay(self) -> None:
         """At each batch's own target, and then at one that it just misses."""

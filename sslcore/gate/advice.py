@@ -28,8 +28,8 @@ def endangered(names: list[str]) -> str:
 
 
 def reachable_target(error: float, target: float) -> float | None:
-    """The highest lower target that leaves an audit room above this error rate."""
-    return next((lower for lower in TARGETS if lower < target and 1 - lower >= 1.6 * error), None)
+    """The highest lower target that allows twice this error rate, as an ordinary audit needs."""
+    return next((lower for lower in TARGETS if lower < target and 1 - lower >= 2 * error), None)
 
 
 def inconsistent(error: float, target: float, reachable: float | None) -> str:

@@ -81,10 +81,12 @@ class Keeper:
         endangered = np.flatnonzero(plan.class_shares(unguarded.size) < CLASS_SHARE)
         if unguarded.size and len(endangered) and unguarded.learn <= 0.2 * progress.labelled:
             ruling.hunt = (self.lost[:, endangered] / self.class_sizes[endangered]).sum(axis=1)
-            ruling.advice = advice.endangered(self._names(endangered.tolist()))
-        elif (error := plan.error_of_the_surest()) is not None:
+        error = self.scores.error_of_the_surest(self.baseline_leads, 0.7 * plan.cost.allowed)
+        if error and plan.count > plan.cost.typical:
             ruling.suggested_target = advice.reachable_target(error, goal.target)
             ruling.advice = advice.inconsistent(error, goal.target, ruling.suggested_target)
+        elif ruling.hunt is not None:
+            ruling.advice = advice.endangered(self._names(endangered.tolist()))
         else:
             ruling.advice = advice.outlook(choice, plan.count, finish, budget_is_tight=tight)
         if goal.audit_now:

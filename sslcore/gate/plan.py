@@ -131,12 +131,6 @@ class Plan:
         points = [(int(at), int(accepted[answers <= at].max(initial=0))) for at in spending]
         return points if points[-1][1] else []
 
-    def error_of_the_surest(self) -> float | None:
-        """The error rate of the surest quarter of the items, if it is clearly too high to pass."""
-        rates = self.rates[self._nearest(self.count // 4)]
-        too_high = np.quantile(rates, 0.1) > 0.7 * self.cost.allowed
-        return float(rates.mean()) if too_high and self.count > self.cost.typical else None
-
     def _shrink(self, rate: float) -> Floats:
         return (self.labels / (self.labels + self.out[:, None, None])) ** rate
 

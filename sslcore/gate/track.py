@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import betaincinv, expit, logit
 from scipy.stats import binomtest
 
 from sslcore.gate.calibration import ErrorCurve, fit_error_curve
@@ -93,6 +93,16 @@ class Scores:
         odds = logit(self.confidence[:, column])
         odds = np.where(odds > 0, odds * scale / self.scale[:, column], odds)
         return fit_error_curve(expit(odds), ~self.right[:, column], self.random, self.weights)
+
+    def error_of_the_surest(self, baseline: bool, above: float) -> float | None:
+        """How often the surer half of recent random queries was wrong, if clearly over `above`."""
+        column = int(baseline)
+        sure = self.random & (logit(self.confidence[:, column]) >= self.scale[:, column])
+        right = self.right[sure, column][-2 * RECENT_SPOT_CHECKS :]
+        errors = int(np.sum(~right))
+        if errors < 3 or betaincinv(errors + 0.5, right.sum() + 0.5, 0.1) <= above:
+            return None
+        return errors / len(right)
 
     def spot_check_accuracy(self) -> dict[str, float] | None:
         """On the latest random queries, with the candidate's 95% Wilson interval."""
