@@ -43,10 +43,11 @@ class Bench:
             run = self.trial(name).simulation(
                 Goal(**goal), noise=noise, seed=seed, class_names=True
             )
-            for _ in run.run():
-                pass
+            offers = [run.report for _ in run.run() if run.report.get("suggested_target")]
             self.batches += [(frozen, run.would_answer) for frozen, _ in run.audits]
-            yield run, self.trial(name).result(run)
+            # The offer stands while it matters, not while the last few items are labelled.
+            offer = {key: offers[-1][key] for key in ("suggested_target", "advice") if offers}
+            yield run, self.trial(name).result(run) | offer
 
     def finish(self) -> None:
         for name in ("pendigits", "agnews", "banking77"):
@@ -90,33 +91,46 @@ class Bench:
         for name in ("pendigits", "sms_spam"):
             results = [
                 result | {"tries": len(result["audits"])}
-                for _, result in self.runs(name, noise=0.1, budget=2000)
+                for _, result in self.runs(name, noise=0.1)
             ]
             show(f"noise {name}", results, "accepted", "tries", "suggested_target")
             print(f"  {results[0]['advice']}")
             targets = [result["suggested_target"] for result in results]
             if all(targets):
-                again = [result for _, result in self.runs(name, noise=0.1, target=max(targets))]
-                show(f"noise {name} at {max(targets)}", again, "human_labels", "accepted")
+                again = [
+                    result | {"agreement": agreement(run, run.accepted, run.would_answer)}
+                    for run, result in self.runs(name, noise=0.1, target=max(targets))
+                ]
+                show(
+                    f"noise {name} at {max(targets)}",
+                    again,
+                    "human_labels",
+                    "accepted",
+                    "agreement",
+                )
 
     def replay(self) -> None:
         """At each batch's own target, and then at one that it just misses."""
-        rng = np.random.default_rng(0)
         for just_over in (False, True):
-            passed = broken = 0
-            for frozen, truth in islice(cycle(self.batches), 1000):
-                duel, audit = draw_orders(frozen.rows, frozen.disputed, rng)
-                frozen = replace(frozen, duel_order=duel, audit_order=audit)
-                if just_over:
-                    error = np.average(frozen.candidate != truth[frozen.items], weights=frozen.rows)
-                    frozen = replace(frozen, target=1 - max(0.98 * error, 0.001))
-                asked: list[int] = []
-                review = play_audit(frozen, recording(truth, asked), None)
-                if review.stage == "passed":
-                    rows = frozen.rows * (review.batch.covered & ~frozen.holds(asked))
-                    wrong = rows[review.batch.labels != truth[frozen.items]].sum()
-                    passed, broken = passed + 1, broken + (wrong > (1 - frozen.target) * rows.sum())
-            print(f"replay of {len(self.batches)} batches, {just_over=}: {passed=} {broken=}")
+            self._replay(just_over)
+
+    def _replay(self, just_over: bool) -> None:
+        rng = np.random.default_rng(0)
+        passed = broken = 0
+        for frozen, truth in islice(cycle(self.batches), 1000):
+            duel, audit = draw_orders(frozen.rows, frozen.disputed, rng)
+            frozen = replace(frozen, duel_order=duel, audit_order=audit)
+            if just_over:
+                error = np.average(frozen.candidate != truth[frozen.items], weights=frozen.rows)
+                frozen = replace(frozen, target=1 - max(0.98 * error, 0.001))
+            asked: list[int] = []
+            review = play_audit(frozen, recording(truth, asked), None)
+            if review.stage == "passed":
+                rows = frozen.rows * (review.batch.covered & ~frozen.holds(asked))
+                wrong = rows[review.batch.labels != truth[frozen.items]].sum()
+                passed += 1
+                broken += int(wrong > (1 - frozen.target) * rows.sum())
+        print(f"replay of {len(self.batches)} batches, {just_over=}: {passed=} {broken=}")
 
 
 def recording(truth: np.ndarray, asked: list[int]) -> Callable[[int], int]:
@@ -141,11 +155,16 @@ def beside_baseline(run: Simulation) -> dict[str, float | None]:
     for frozen, review in run.audits:
         if review.stage == "passed":
             baseline[frozen.items] = frozen.baseline
-    rows = run.rows * (run.accepted >= 0)
     return {
-        name: float(np.average(labels == run.truth, weights=rows)) if rows.any() else None
-        for name, labels in (("ours", run.accepted), ("baseline", baseline))
+        "ours": agreement(run, run.accepted, run.truth),
+        "baseline": agreement(run, baseline, run.truth),
     }
+
+
+def agreement(run: Simulation, labels: np.ndarray, others: np.ndarray) -> float | None:
+    """On the accepted rows."""
+    rows = run.rows * (run.accepted >= 0)
+    return float(np.average(labels == others, weights=rows)) if rows.any() else None
 
 
 def show(title: str, results: list[dict[str, Any]], *names: str) -> None:

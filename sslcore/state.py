@@ -53,7 +53,7 @@ class Progress:
         return np.bincount(self.labels[self.labels >= 0], minlength=len(self.classes)) > 0
 
     def free(self) -> NDArray[np.bool_]:
-        """Open items that nobody is looking at."""
+        """Open items that nobody is looking at, less those that everyone has skipped."""
         free = self.open_rows > 0
-        free[self.leased] = False
+        free[self.leased] = free[self.skipped] = False
         return free

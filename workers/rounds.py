@@ -94,7 +94,7 @@ def _decide(snapshot: Snapshot, round_: Round) -> Decision:
 
 def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Round) -> None:
     then, groups, class_ids = snapshot.dataset, snapshot.corpus.groups, snapshot.class_ids
-    if decision.frozen and dataset.target != then.target:
+    if decision.frozen and (dataset.target, dataset.budget) != (then.target, then.budget):
         return  # The change has queued another round.
     if then.audit_requested:
         dataset.audit_requested = False
@@ -128,10 +128,14 @@ def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: R
     )
     # People went on during the round, and saw suggestions for these, so none is blind any more.
     seen = dataset.answers.standing().filter(pk__gt=snapshot.last_answer, origin=None)
-    handled = [*seen.values_list("group", flat=True), *queries.leased_groups(dataset)]
+    leased = queries.leased_groups(dataset)
+    stored = stored.without([*seen.values_list("group", flat=True), *leased])
+    if dataset.answers_left is not None:  # They also used up some of the planned draws' budget.
+        draws = dataset.answers_left - len(leased) - len(stored.duel_order)
+        stored = replace(stored, horizon=max(min(stored.horizon, draws), 0))
     dataset.audits.create(
         round=round_,
-        frozen=stored.without(handled).to_bytes(),
+        frozen=stored.to_bytes(),
         items_version=snapshot.dataset.items_version,
         last_answer=snapshot.last_answer,
     )

@@ -114,6 +114,9 @@ def merge_class(*, user: User, dataset: Dataset, class_id: int, into: str) -> La
         if old == new:
             raise BadInput("A class cannot be merged into itself.")
         _retire(dataset, old, State.MERGED, new)
+        # A duel goes on with the rows disputed at the freeze, and some no longer are.
+        for audit in dataset.audits.running().filter(verdict=""):
+            audits.end(dataset, audit, "Two classes were merged during the duel.")
         dataset.classes.filter(merged_into=old).update(merged_into=new)
         dataset.items.filter(human_label=old).update(human_label=new)
         dataset.items.filter(accepted_label=old).update(accepted_label=new)

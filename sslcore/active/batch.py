@@ -46,7 +46,6 @@ def next_queries(
 ) -> list[Ask]:
     """Any start of the list is a good batch. `proba` gives the suggestions."""
     free = progress.free()
-    free[progress.skipped] = False
     count = min(count, int(free.sum()))
 
     # Drawn first, from all open rows, so that they stand for the pool.

@@ -39,7 +39,7 @@ class Audit:
         # From the frozen scores alone: the mixture may not move with any answer.
         self.expected = float(frozen.error @ rows) / max(self.rows, 1)
         allowed = 1 - frozen.target
-        self.horizon = min(frozen.horizon, self.rows // 2)
+        self.horizon = min(frozen.horizon, self.rows // 2, len(self.order))
         self.bound = error_bound(
             self.wrong,
             self.rows,

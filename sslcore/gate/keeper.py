@@ -105,7 +105,7 @@ class Keeper:
         if missing:
             return advice.missing(self._names(missing))
         if not progress.free().any():
-            return "The last open items are with annotators."
+            return "The last open items are with annotators, or were skipped."
         if len(self.scores.right) < MIN_SCORED and not self.goal.audit_now:
             return "Keep labelling. A few more answers will show how good the model is."
         return ""

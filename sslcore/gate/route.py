@@ -66,6 +66,8 @@ class Route:
     def outgrown(self) -> bool:
         """Whether other routes have labelled so much that the rest is not worth an audit."""
         accepted = self.audit.accepted
+        if 0 < self.to_horizon < accepted:
+            return False
         shrunk = accepted < min(self.limit, self.audit.rows / 2 + 1)
         return shrunk and (not accepted or sum(self._cheapest(self._rate(LAST_HOPE))) > accepted)
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -272,3 +273,28 @@ def test_items_shown_with_a_suggestion_during_the_round_stay_out_of_its_batch(
     groups = Query.objects.filter(pk__in=shown).values_list("group", flat=True)
     assert len(groups) == 10
     assert not Frozen.from_bytes(Audit.objects.get().frozen).holds(groups).any()
+
+
+def test_a_merge_ends_a_duel_that_is_not_decided(auditing):
+    Audit.objects.update(verdict="")
+    auditing.call("post", f"classes/{auditing.class_id('b')}/merge/", {"into": "c"})
+    assert "merged during the duel" in auditing.state()["audit"]["outcome"]
+
+
+def test_skipped_items_stay_out_of_a_batch_and_its_draws_fit_the_budget(owner, work, monkeypatch):
+    dataset = owner.create("table", "abc")
+    dataset.load(work, CONTENT)
+    dataset.call("patch", "", {"method": "supervised", "budget": 400})
+    for query in dataset.queries(20):
+        owner.skip(query)
+    run_round = rounds.run_round
+
+    def long_plan(*args, **options):
+        decision = run_round(*args, **options)
+        return replace(decision, frozen=decision.frozen and replace(decision.frozen, horizon=999))
+
+    monkeypatch.setattr(rounds, "run_round", long_plan)
+    dataset.label_until("auditing", TRUTH, work)
+    frozen = Frozen.from_bytes(Audit.objects.get().frozen)
+    assert not frozen.holds(Query.objects.skipped().values_list("group", flat=True)).any()
+    assert frozen.horizon == 400 - dataset.state()["answers"] - len(frozen.duel_order)

@@ -182,3 +182,9 @@ def test_the_plan_knows_how_many_errors_an_audit_of_fixed_length_may_find(draws)
 
     most = sum(map(passes, range(30))) - 1
     assert max(round(float(rate) * draws), -1) == pytest.approx(most, abs=1 if draws > 100 else 0)
+
+
+def test_a_planned_audit_of_half_a_small_batch_reaches_its_test():
+    frozen = freeze(with_errors(300, 3), baseline=np.r_[with_errors(285, 3), np.full(15, 2)])
+    result, _ = audit(replace(frozen, horizon=150))
+    assert result.stage == "passed" or result.findings["draws"] >= 150
