@@ -33,6 +33,7 @@ class Memory:
 
     record: Record = field(default_factory=Record)
     track: Track = field(default_factory=Track)
+    embedded: bool = False
     first_answers: int | None = None
     attempts: int = 0
     rest_until: float = 0
@@ -83,7 +84,9 @@ def run_round(
     if progress.attempts > memory.attempts:
         rest_until = progress.labelled * (1 + REST * progress.attempts)
 
-    scores = memory.track.scored(labels)
+    # How often a model on words alone erred says nothing of one on embeddings.
+    track = memory.track if memory.embedded == pool.embedded else Track()
+    scores = track.scored(labels)
     missing = missing_classes(progress, progress.answers - first_answers)
     walk = transition_matrix(pool.graph)
     candidate, baseline = (guesses(p, labels, walk) for p in (model.proba, model.baseline_proba))
@@ -107,9 +110,10 @@ def run_round(
     watched = np.fromiter(reasons, np.int64)
     remembered = Memory(
         record=memory.record.watching(model, watched),
-        track=memory.track.watching(
+        track=track.watching(
             watched, [*reasons.values()], (candidate, baseline), labels, progress.leased
         ),
+        embedded=pool.embedded,
         first_answers=first_answers,
         attempts=progress.attempts,
         rest_until=rest_until,

@@ -7,7 +7,7 @@ from sslcore import loop
 from sslcore.gate.promise import hunting_queries
 from sslcore.pool import build_pool
 from sslcore.simulation import Simulation
-from sslcore.state import Goal
+from sslcore.state import Goal, Progress
 
 
 def clusters(sizes, gap=7.0):
@@ -114,3 +114,24 @@ def test_the_forecast_rises_with_the_answers_and_ends_where_the_pool_is_finished
     answers, accepted = zip(*(point.values() for point in run.report["forecast"]), strict=True)
     assert list(accepted) == sorted(accepted) and accepted[0] == 0
     assert answers[-1] + accepted[-1] == pytest.approx(3000, rel=0.02)
+
+
+def test_spot_checks_of_a_model_on_words_do_not_judge_the_one_on_embeddings():
+    truth = np.arange(200) % 2
+    texts = [f"text {number}" for number in range(200)]
+    words, embedded = (
+        build_pool("text", texts, embeddings=vectors)
+        for vectors in (None, np.eye(2, dtype=np.float32)[truth])
+    )
+    rng, labels, rows = np.random.default_rng(0), np.full(200, -1), np.ones(200, int)
+    labels[:30] = truth[:30]
+
+    def run(pool, memory):
+        progress = Progress("ab", labels, np.full(200, -1), rows, rows * (labels < 0))
+        return loop.run_round(pool, progress, Goal(learn_only=True), memory, rng, queue=50)
+
+    first = run(words, loop.Memory())
+    asked = [query.item for query in first.queries]
+    labels[asked] = truth[asked]
+    assert run(words, first.memory).report["spot_checks"]["answers"] == 5
+    assert run(embedded, first.memory).report["spot_checks"] is None
