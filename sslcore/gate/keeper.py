@@ -120,7 +120,7 @@ class Keeper:
 
         human, accepted = progress.labels >= 0, np.flatnonzero(progress.accepted >= 0)
         so_far = np.where(human, progress.labels, self.leader.label)
-        sizes = np.bincount(so_far, progress.rows, len(progress.classes))
+        sizes = np.bincount(so_far, progress.rows, len(progress.classes)).astype(float)
         # Classes that the hunt did not find are beyond any estimate.
         proba = self.leader.proba * progress.seen
         chances = class_chances(proba, curve.cautious(confidence), sizes) * progress.seen
