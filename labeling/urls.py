@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from labeling.api.views import health
+from labeling.api.health import health
 
 urlpatterns = [
     path("healthz", health),

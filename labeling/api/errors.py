@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -31,3 +33,9 @@ def _messages(detail: Any, field: str = "") -> Iterator[str]:
             yield from _messages(inner, field)
     else:
         yield f"{field}{detail}"
+
+
+@csrf_exempt
+def unknown(request: HttpRequest) -> JsonResponse:
+    """Also keeps Django from redirecting to a final slash, which would turn a POST into a GET."""
+    return JsonResponse({"detail": "There is no such call. Is a final slash missing?"}, status=404)

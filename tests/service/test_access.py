@@ -33,7 +33,7 @@ def test_other_peoples_data_does_not_exist(texts):
         Remote(stranger, texts.id).call(method, path, body, status=404)
     stranger.call("get", f"jobs/{texts.state()['jobs'][0]['id']}/", status=404)
     stranger.answer(texts.queries(1)[0], "a", status=404)
-    assert stranger.call("get", "datasets/") == []
+    assert stranger.call("get", "datasets/")["results"] == []
 
 
 @pytest.mark.parametrize("role", ["annotator", "reviewer"])

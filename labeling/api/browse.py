@@ -1,0 +1,5 @@
+"""Looking through items."""
+
+from labeling.api.endpoints import Routes
+
+routes = Routes()

@@ -1,0 +1,5 @@
+"""The trained model."""
+
+from labeling.api.endpoints import Routes
+
+routes = Routes()
