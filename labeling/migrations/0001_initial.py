@@ -222,7 +222,7 @@ class Migration(migrations.Migration):
                 ('closed', models.BooleanField(default=False)),
                 ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('dataset', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='doubts', to='labeling.dataset')),
-                ('decision', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='doubts', to='labeling.answer')),
+                ('decision', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='doubts', to='labeling.answer')),
                 ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='doubts', to='labeling.item')),
                 ('label', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.labelclass')),
                 ('suggestion', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.labelclass')),
