@@ -5,15 +5,24 @@ from typing import Any
 
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
+from labeling import limits
 from labeling.models.datasets import Dataset, LabelClass
 from labeling.models.items import Import, Item
 from labeling.models.people import User
 
 
 class QueryQuerySet(models.QuerySet["Query"]):
+    def first_opinions(self) -> QueryQuerySet:
+        return self.filter(first_by=None)
+
+    def second_opinions(self) -> QueryQuerySet:
+        return self.filter(first_by__isnull=False)
+
     def waiting(self) -> QueryQuerySet:
-        return self.filter(state=Query.State.WAITING)
+        """The queue that rounds and audits fill. Second opinions wait beside it."""
+        return self.filter(state=Query.State.WAITING, first_by=None)
 
     def leased(self) -> QueryQuerySet:
         return self.filter(state=Query.State.LEASED)
@@ -22,7 +31,9 @@ class QueryQuerySet(models.QuerySet["Query"]):
         return self.filter(state=Query.State.SKIPPED)
 
     def live(self) -> QueryQuerySet:
-        return self.filter(state__in=[Query.State.WAITING, Query.State.LEASED])
+        """In the queue, or in someone's hands."""
+        either = self.filter(state__in=[Query.State.WAITING, Query.State.LEASED])
+        return either.filter(models.Q(first_by=None) | models.Q(state=Query.State.LEASED))
 
 
 class Query(models.Model):
@@ -33,9 +44,11 @@ class Query(models.Model):
         UNCERTAIN = "uncertain"
         DISAGREEMENT = "disagreement"
         RARE_CLASS = "rare_class"
+        ARRIVAL = "arrival"
         SPOT_CHECK = "spot_check"
         DUEL = "duel"
         AUDIT = "audit"
+        SECOND_OPINION = "second_opinion"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -53,7 +66,10 @@ class Query(models.Model):
     suggestions = models.JSONField(default=list)
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    leased_at = models.DateTimeField(null=True, help_text="When it was last handed out or renewed.")
     leased_until = models.DateTimeField(null=True)
+    # Of a second opinion: who gave the first, and so must not get this query.
+    first_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+", db_index=False)
 
     objects = QueryQuerySet.as_manager()
 
@@ -62,17 +78,31 @@ class Query(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["dataset", "group"],
-                condition=models.Q(state__in=["waiting", "leased"]),
+                condition=models.Q(state__in=["waiting", "leased"], first_by=None),
                 name="one_live_query_a_group",
             )
         ]
         indexes = [
             models.Index(fields=["dataset", "state", "rank"], name="query_queue"),
-            models.Index(fields=["dataset", "leased_until"], name="query_recent"),
+            models.Index(fields=["dataset", "leased_at"], name="query_recent"),
         ]
 
     def __str__(self) -> str:
         return f"query {self.pk} ({self.reason})"
+
+
+class Bulk(models.Model):
+    """One labelling of a selection. Its answers are undone together."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="bulks")
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    label = models.ForeignKey(LabelClass, models.RESTRICT, related_name="+")
+    count = models.IntegerField(help_text="The items selected.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    undone_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.count} items as {self.label}"
 
 
 class AnswerQuerySet(models.QuerySet["Answer"]):
@@ -98,6 +128,10 @@ class Answer(models.Model):
     class How(models.TextChoices):
         BLIND = "blind"
         SUGGESTED = "suggested", "With a suggestion"
+        # Blind too, but kept apart so that it can never take a first answer's place as evidence.
+        SECOND = "second_opinion", "As a second opinion"
+        CORRECTED = "corrected", "As a correction of one's own answer"
+        REVIEWED = "reviewed", "As a reviewer's decision"
         BULK = "bulk", "In bulk"
         IMPORTED = "imported", "By import"
 
@@ -108,9 +142,13 @@ class Answer(models.Model):
     label = models.ForeignKey(LabelClass, models.RESTRICT, null=True, related_name="answers")
     how = models.CharField(max_length=16, choices=How)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    author_name = models.CharField(
+        max_length=limits.NAME_CHARACTERS, blank=True, help_text="Who gave it in another tool."
+    )
     query = models.ForeignKey(Query, models.SET_NULL, null=True, related_name="answers")
     origin = models.ForeignKey(Import, models.CASCADE, null=True, related_name="answers")
-    created_at = models.DateTimeField(auto_now_add=True)
+    bulk = models.ForeignKey(Bulk, models.CASCADE, null=True, related_name="answers")
+    created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True)
 
     objects = AnswerQuerySet.as_manager()
@@ -121,7 +159,22 @@ class Answer(models.Model):
                 fields=["query"], condition=models.Q(undone_at=None), name="one_answer_a_query"
             )
         ]
-        indexes = [models.Index(fields=["dataset", "group"], name="answer_group")]
+        indexes = [
+            models.Index(fields=["dataset", "group"], name="answer_group"),
+            models.Index(fields=["dataset", "how"], name="answer_how"),
+        ]
 
     def __str__(self) -> str:
         return f"answer {self.pk} ({self.how})"
+
+    @property
+    def label_name(self) -> str | None:
+        """Its class's name as it is after any merges."""
+        return (self.label.merged_into or self.label).name if self.label else None
+
+    @property
+    def who(self) -> str:
+        """Empty if it came by an import that did not say."""
+        if self.how == Answer.How.IMPORTED:
+            return self.author_name
+        return self.author.username if self.author else ""

@@ -30,9 +30,16 @@ class Dataset(models.Model):
     synthesis = models.BooleanField(default=False)
     target = models.FloatField(default=0.95)
     budget = models.PositiveIntegerField(null=True, blank=True)
+    stream_rate = models.FloatField(
+        null=True, blank=True, help_text="The share of new arrivals to flag for a person."
+    )
     audit_requested = models.BooleanField(default=False)
+    guidelines = models.TextField(blank=True, help_text="Plain text that annotators have at hand.")
+    overlap = models.FloatField(default=0.05, help_text="The share of items that go to two people.")
+    overlap_owed = models.FloatField(default=0, help_text="Second opinions due but not yet queued.")
+    checked = models.JSONField(default=dict, help_text="As it was at the last look for mistakes.")
 
-    # The sentence encoder of a text data set, or why it has none.
+    # The pretrained encoder of its texts or images, or why it has none.
     encoder = models.CharField(max_length=500, blank=True)
     encoder_error = models.TextField(blank=True)
 

@@ -1,6 +1,8 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
+from labeling import limits
+
 
 class User(AbstractUser):
     """A person who signs in. An admin (`is_superuser`) is an owner of every data set."""
@@ -15,8 +17,19 @@ class Token(models.Model):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     use = models.CharField(max_length=16, choices=Use)
+    name = models.CharField(max_length=limits.NAME_CHARACTERS, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return f"{self.use} token of {self.user}"
+
+
+class PasswordTry(models.Model):
+    """A recent try at a password that did not succeed, or has not yet."""
+
+    name = models.CharField(max_length=64, db_index=True, help_text="A hash of the name typed.")
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"try at {self.at}"

@@ -3,46 +3,52 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from labeling.errors import Conflict, NotFound
 from labeling.models import Answer, Dataset, Job, Query, User
-from labeling.services import jobs
-from labeling.services.access import locked
+from labeling.models.answers import QueryQuerySet
+from labeling.services import jobs, overlap
 from labeling.services.classes import find_class
-from labeling.services.labels import relabel
-from labeling.services.queries import LEASE, release
+from labeling.services.labels import forget_doubts, labels_changed
+from labeling.services.queries import hand_out, release
 
+How = Answer.How
 State = Query.State
 
 
 def answer_query(*, user: User, query_id: int, label: str | None) -> Answer:
     """Store the answer, even if the lease has run out. No label means "can't tell"."""
-    with _own_query(user, query_id) as (dataset, query):
+    with own_query(user, query_id) as (dataset, query):
         chosen = None if label is None else find_class(dataset, label)
         if query.state == State.ANSWERED:
             earlier = query.answers.get(undone_at=None)
-            if earlier.label != chosen:
+            if earlier.label_name != (chosen and chosen.name):
                 raise Conflict("This query already has another answer. Undo that one first.")
             return earlier
+        how = How.SUGGESTED if query.suggestions else How.BLIND
         answer = dataset.answers.create(
             item_id=query.item_id,
             group=query.group,
             label=chosen,
-            how=Answer.How.SUGGESTED if query.suggestions else Answer.How.BLIND,
+            how=How.SECOND if query.first_by_id else how,
             author=user,
             query=query,
         )
         if query.state != State.LEASED:
-            dataset.queries.waiting().filter(group=query.group).delete()
+            _drop_copy(dataset, query)
         query.state = State.ANSWERED
         query.save(update_fields=["state"])
-        _answers_changed(dataset, query, +1)
+        overlap.after_answer(dataset, query, user)
+        dataset.answer_count += 1
+        labels_changed(dataset, [query.group])
         return answer
 
 
 def skip_query(*, user: User, query_id: int) -> None:
-    with _own_query(user, query_id) as (dataset, query):
+    with own_query(user, query_id) as (dataset, query):
         if query.state == State.ANSWERED:
             raise Conflict("This query is already answered. Undo that first.")
         release(query, State.SKIPPED)
@@ -50,32 +56,51 @@ def skip_query(*, user: User, query_id: int) -> None:
 
 
 def undo_query(*, user: User, query_id: int) -> Query:
-    """Take back the user's own answer or skip, and give them the query again."""
-    with _own_query(user, query_id) as (dataset, query):
-        if query.state in (State.ANSWERED, State.SKIPPED):
-            undone = query.answers.filter(undone_at=None).update(undone_at=timezone.now())
-            same = dataset.queries.filter(group=query.group)
-            same.waiting().delete()
-            query.state = State.LAPSED if same.leased().exists() else State.LEASED
-            query.leased_until = timezone.now() + LEASE
-            query.save(update_fields=["state", "leased_until"])
-            _answers_changed(dataset, query, -undone)
+    """Take back the user's own answer, with its corrections, or skip; give them the query again."""
+    with own_query(user, query_id) as (dataset, query):
+        if query.state not in (State.ANSWERED, State.SKIPPED):
+            return query
+        if query.state == State.ANSWERED:
+            _take_back(dataset, query)
+        _drop_copy(dataset, query)
+        if _like(dataset, query).leased().exists():
+            query.state = State.LAPSED
+            query.save(update_fields=["state"])
+        else:
+            hand_out([query], user, timezone.now())
+        labels_changed(dataset, [query.group])
         return query
 
 
 @contextmanager
-def _own_query(user: User, query_id: int) -> Iterator[tuple[Dataset, Query]]:
-    mine = Query.objects.filter(pk=query_id, user=user)
-    dataset = Dataset.objects.open_to(user).filter(pk__in=mine.values("dataset")).first()
-    if dataset is None:
-        raise NotFound("You were not given such a query.")
-    with locked(dataset):
-        yield dataset, mine.get()
+def own_query(user: User, query_id: int) -> Iterator[tuple[Dataset, Query]]:
+    """As `access.locked`, but one read both finds the data set and locks it."""
+    mine = Dataset.objects.open_to(user).filter(queries=query_id, queries__user=user)
+    with transaction.atomic():
+        try:
+            dataset = mine.select_for_update(no_key=True, of=["self"]).get()
+        except Dataset.DoesNotExist:
+            raise NotFound("You were not given such a query.") from None
+        yield dataset, dataset.queries.get(pk=query_id)
 
 
-def _answers_changed(dataset: Dataset, query: Query, added: int) -> None:
-    relabel(dataset, [query.group])
-    dataset.answer_count += added
-    dataset.answers_version += 1
-    dataset.save()
-    jobs.enqueue(dataset, Job.Kind.ROUND)
+def _take_back(dataset: Dataset, query: Query) -> None:
+    answer = query.answers.get(undone_at=None)
+    since = dataset.answers.filter(group=query.group, pk__gte=answer.pk, undone_at=None)
+    # A fresh answer would no longer be blind, and would change the evidence only where it differs.
+    if since.filter(how=How.REVIEWED).exists():
+        raise Conflict("A reviewer has decided this item, so your answer can no longer be undone.")
+    mine = since.filter(Q(pk=answer.pk) | Q(how=How.CORRECTED, author=query.user_id))
+    mine.update(undone_at=timezone.now())
+    dataset.answer_count -= 1
+    overlap.after_undo(dataset, query)
+    forget_doubts(dataset, [query.group])
+
+
+def _drop_copy(dataset: Dataset, query: Query) -> None:
+    _like(dataset, query).filter(state=State.WAITING).delete()
+
+
+def _like(dataset: Dataset, query: Query) -> QueryQuerySet:
+    """The queries for the same opinion, first or second, on the same group."""
+    return dataset.queries.filter(group=query.group, first_by=query.first_by_id)

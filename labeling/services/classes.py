@@ -8,11 +8,13 @@ from labeling import limits
 from labeling.errors import BadInput, Conflict, NotFound, TooLarge
 from labeling.files.values import check_values, class_key
 from labeling.models import Dataset, LabelClass, User
+from labeling.models.team import Doubt, Proposal
 from labeling.services import audits, jobs
 from labeling.services.access import Role, locked, require
-from labeling.services.labels import relabel
+from labeling.services.labels import look_for_mistakes, relabel
 
 State = LabelClass.State
+NOTE_CHARACTERS = 2_000
 
 
 def clean_name(name: str, what: str) -> str:
@@ -24,6 +26,13 @@ def clean_name(name: str, what: str) -> str:
             f"The {what} name {name[:40]!r}... is over {limits.NAME_CHARACTERS} characters long."
         )
     return name.strip()
+
+
+def clean_text(text: str, what: str, limit: int = NOTE_CHARACTERS) -> str:
+    check_values({what: text}, "What was sent")
+    if len(text.strip()) > limit:
+        raise BadInput(f"The {what} has {len(text.strip()):,} characters; the limit is {limit:,}.")
+    return text.strip()
 
 
 def find_class(dataset: Dataset, name: str) -> LabelClass:
@@ -67,6 +76,8 @@ def activate(dataset: Dataset, classes: Sequence[LabelClass]) -> None:
     pending = dataset.classes.filter(pk__in=[each.pk for each in classes], state=State.PENDING)
     if pending.update(state=State.ACTIVE):
         dataset.classes_version += 1
+        wished = dataset.proposals.open().filter(key__in=[each.key for each in classes])
+        wished.update(state=Proposal.State.ACCEPTED)
         for audit in dataset.audits.watched():
             audits.end(dataset, audit, "A class was added.")
 
@@ -91,7 +102,7 @@ def edit_class(
 ) -> LabelClass:
     require(user, dataset, Role.OWNER)
     with locked(dataset):
-        edited = _get(dataset, class_id)
+        edited = get_class(dataset, class_id)
         if name is not None:
             edited.name = clean_name(name, "class")
             edited.key = class_key(name)
@@ -99,8 +110,7 @@ def edit_class(
             if others.exclude(pk=class_id).filter(key=edited.key).exists():
                 raise Conflict(f"There is a class {edited.name!r} already. Merge the two instead.")
         if description is not None:
-            check_values({"description": description}, "The class")
-            edited.description = description.strip()
+            edited.description = clean_text(description, "description")
         edited.save()
         jobs.setup_changed(dataset)
     return edited
@@ -110,7 +120,7 @@ def merge_class(*, user: User, dataset: Dataset, class_id: int, into: str) -> La
     """Move everything to the class named `into`. This adds no error, so certificates stay."""
     require(user, dataset, Role.OWNER)
     with locked(dataset):
-        old, new = _get(dataset, class_id), find_class(dataset, into)
+        old, new = get_class(dataset, class_id), find_class(dataset, into)
         if old == new:
             raise BadInput("A class cannot be merged into itself.")
         _retire(dataset, old, State.MERGED, new)
@@ -120,6 +130,7 @@ def merge_class(*, user: User, dataset: Dataset, class_id: int, into: str) -> La
         dataset.classes.filter(merged_into=old).update(merged_into=new)
         dataset.items.filter(human_label=old).update(human_label=new)
         dataset.items.filter(accepted_label=old).update(accepted_label=new)
+        _reconsider_doubts(dataset)
         jobs.setup_changed(dataset)
     return new
 
@@ -128,7 +139,7 @@ def archive_class(*, user: User, dataset: Dataset, class_id: int) -> None:
     """Reopen its items. The answers that named it are kept, but no longer count as labels."""
     require(user, dataset, Role.OWNER)
     with locked(dataset):
-        old = _get(dataset, class_id)
+        old = get_class(dataset, class_id)
         _retire(dataset, old, State.ARCHIVED)
         for audit in dataset.audits.running():
             audits.end(dataset, audit, "A class was archived.")
@@ -136,14 +147,25 @@ def archive_class(*, user: User, dataset: Dataset, class_id: int) -> None:
         groups = set(items.values_list("group", flat=True))
         items.update(certificate=None, accepted_label=None, confidence=None)
         relabel(dataset, groups)
+        _reconsider_doubts(dataset)
         jobs.setup_changed(dataset)
 
 
-def _get(dataset: Dataset, class_id: int) -> LabelClass:
+def get_class(dataset: Dataset, class_id: int) -> LabelClass:
     found = dataset.classes.active().filter(pk=class_id).first()
     if found is None:
         raise NotFound("There is no such class.")
     return found
+
+
+def _reconsider_doubts(dataset: Dataset) -> None:
+    """Votes that differed may now agree, or be void, and a suggested class may be gone."""
+    found = dataset.doubts.exclude(kind=Doubt.Kind.FLAG)
+    groups = set(found.values_list("group", flat=True))
+    if groups:
+        found.delete()
+        relabel(dataset, groups)
+        look_for_mistakes(dataset)
 
 
 def _retire(

@@ -7,13 +7,16 @@ from django.db import transaction
 
 from labeling import storage
 from labeling.errors import BadInput, Conflict
-from labeling.models import Dataset, Job, User
+from labeling.models import Dataset, Job, Query, User
 from labeling.services import audits, jobs
 from labeling.services.access import Role, author, locked, require
-from labeling.services.classes import add_classes, clean_name
+from labeling.services.classes import add_classes, clean_name, clean_text
 from sslcore.options import check_options
 
 SETTINGS = ("method", "strategy", "synthesis", "target", "budget")
+# Unlike those, these are no part of the learner's `Goal`.
+TEAM_SETTINGS = ("guidelines", "overlap", "stream_rate")
+GUIDELINES_CHARACTERS = 50_000
 
 
 @transaction.atomic
@@ -30,10 +33,19 @@ def create_dataset(*, user: User, name: str, kind: str, classes: Sequence[str] =
 
 
 def update_dataset(*, user: User, dataset: Dataset, **changes: Any) -> Dataset:
-    """Change the name or any of `SETTINGS`. Certificates keep the target they were issued at."""
+    """Change the name or any setting. Certificates keep the target they were issued at."""
     require(user, dataset, Role.OWNER)
-    if unknown := changes.keys() - {"name", *SETTINGS}:
-        raise BadInput(f"Cannot change {min(unknown)!r}. Choose from: name, {', '.join(SETTINGS)}.")
+    known = ("name", *SETTINGS, *TEAM_SETTINGS)
+    if unknown := changes.keys() - known:
+        raise BadInput(f"Cannot change {min(unknown)!r}. Choose from: {', '.join(known)}.")
+    if "guidelines" in changes:
+        changes["guidelines"] = clean_text(
+            changes["guidelines"], "text of the guidelines", GUIDELINES_CHARACTERS
+        )
+    if not 0 <= changes.get("overlap", 0) <= 1:
+        raise BadInput("The overlap is a share of the items, from 0 to 1.")
+    if (rate := changes.get("stream_rate")) is not None and not 0 < rate <= 1:
+        raise BadInput("The stream rate is a share of new items, over 0 and up to 1, or empty.")
     if "name" in changes:
         changes["name"] = clean_name(changes["name"], "data set")
     with locked(dataset):
@@ -44,9 +56,14 @@ def update_dataset(*, user: User, dataset: Dataset, **changes: Any) -> Dataset:
         if changes.get("target", dataset.target) != dataset.target:
             for audit in dataset.audits.running():
                 audits.end(dataset, audit, "The target was changed.")
+        if changes.get("overlap") == 0:
+            dataset.queries.second_opinions().filter(state=Query.State.WAITING).delete()
         for key, value in changes.items():
             setattr(dataset, key, value)
-        jobs.setup_changed(dataset)
+        if changes and changes.keys() <= {"guidelines", "overlap"}:  # The learner sees neither.
+            dataset.save()
+        else:
+            jobs.setup_changed(dataset)
     return dataset
 
 

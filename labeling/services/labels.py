@@ -3,23 +3,28 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from django.db.models import Count, QuerySet
 
-from labeling.models import Answer, Dataset, Item
+from labeling.models import Dataset, Item, Job
+from labeling.models.team import Doubt
+from labeling.services import jobs
+from labeling.services.verdicts import Verdict, verdicts_of
 
 T = TypeVar("T")
 Source = Item.Source
 
 # Well under the 32,766 parameters of one SQLite statement.
 CHUNK = 2_000
-
-
-class Said(NamedTuple):
-    item: int
-    label: int | None
-    how: str
+_KEPT_IN_STEP = (
+    "human_count",
+    "accepted_count",
+    "unclear_count",
+    "answer_count",
+    "answers_version",
+    "overlap_owed",
+)
 
 
 def chunks(values: Iterable[T]) -> Iterator[list[T]]:
@@ -31,19 +36,17 @@ def chunks(values: Iterable[T]) -> Iterator[list[T]]:
 def relabel(dataset: Dataset, groups: Iterable[int]) -> None:
     """Bring these groups' items in line with their answers. The caller locks and saves."""
     for chunk in chunks(groups):
-        said: defaultdict[int, list[Said]] = defaultdict(list)
-        answers = dataset.answers.in_force().filter(group__in=chunk)
-        for label, group, item, how in answers.said("group", "item", "how"):
-            said[group].append(Said(item, label, how))
-        deciders = {group: _Decider(answers) for group, answers in said.items()}
+        verdicts = verdicts_of(dataset.answers.in_force().filter(group__in=chunk))
+        if conflicts := {group: each for group, each in verdicts.items() if each.in_conflict}:
+            _weigh(dataset, conflicts)
 
         changes: defaultdict[tuple[Source, int | None], list[int]] = defaultdict(list)
         moved: Counter[str] = Counter()
         items = dataset.items.visible().filter(group__in=chunk)
         fields = items.values_list("id", "group", "source", "human_label", "certificate")
         for item, group, old_source, old_label, certificate in fields:
-            if group in deciders:
-                label = deciders[group].label_of(item)
+            if group in verdicts:
+                label = verdicts[group].label_of(item)
                 source = Source.UNCLEAR if label is None else Source.HUMAN
             else:
                 label, source = None, Source.ACCEPTED if certificate else Source.OPEN
@@ -55,6 +58,44 @@ def relabel(dataset: Dataset, groups: Iterable[int]) -> None:
             for part in chunks(ids):
                 Item.objects.filter(pk__in=part).update(source=source, human_label=label)
         _count(dataset, moved)
+
+
+def current_labels(dataset: Dataset) -> dict[int, int]:
+    """Each labelled group's class id: what people settled on, and so what the learner trains on.
+
+    Where identical rows were imported with different labels, it is that of the most rows.
+    """
+    human = dataset.items.visible().filter(source=Source.HUMAN)
+    counted = human.values_list("group", "human_label").annotate(rows=Count("id"))
+    labels = {group: label for group, label, _ in counted.order_by("rows", "human_label")}
+    # Made-up rows store no label, so that no count or export can pick one up.
+    made_up = dataset.items.filter(origin=None).values("group")
+    verdicts = verdicts_of(dataset.answers.in_force().filter(group__in=made_up))
+    return labels | {group: each.label for group, each in verdicts.items() if each.label}
+
+
+def labels_changed(dataset: Dataset, groups: Sequence[int]) -> None:
+    """Relabel after answers came or went, save, and have it retrained. The caller locks."""
+    was_open = dataset.open_count
+    relabel(dataset, groups)
+    dataset.answers_version += len(groups)
+    if was_open and not dataset.open_count:  # No round follows that could ask for this.
+        look_for_mistakes(dataset)
+    dataset.save(update_fields=_KEPT_IN_STEP)
+    jobs.enqueue(dataset, Job.Kind.ROUND)
+
+
+def forget_doubts(dataset: Dataset, groups: Iterable[int]) -> None:
+    """Drop what the job found about answers that have since been replaced. Flags stay."""
+    for chunk in chunks(groups):
+        dataset.doubts.open().filter(group__in=chunk).exclude(kind=Doubt.Kind.FLAG).delete()
+
+
+def look_for_mistakes(dataset: Dataset) -> Job:
+    """However few answers have changed. Call with the data set locked."""
+    dataset.checked = {}
+    dataset.save(update_fields=["checked"])
+    return jobs.enqueue(dataset, Job.Kind.REVIEW)
 
 
 def recount(dataset: Dataset) -> None:
@@ -76,25 +117,11 @@ def _count(dataset: Dataset, moved: Counter[str]) -> None:
     dataset.unclear_count += moved[Source.UNCLEAR]
 
 
-class _Decider:
-    """The latest answer decides for the whole group, and any label beats "can't tell".
-
-    Identical rows that were imported with different labels each keep their own, until a person
-    answers for the group.
-    """
-
-    def __init__(self, answers: Sequence[Said]) -> None:
-        self.shared: int | None = None
-        self.own: dict[int, int] = {}
-        asked = False
-        for item, label, how in answers:
-            if label is None:
-                continue
-            if how == Answer.How.IMPORTED:
-                self.own[item] = label
-                self.shared = self.shared if asked else label
-            else:
-                self.shared, self.own, asked = label, {}, True
-
-    def label_of(self, item: int) -> int | None:
-        return self.own.get(item, self.shared)
+def _weigh(dataset: Dataset, conflicts: dict[int, Verdict]) -> None:
+    """Give each its stored consensus, and have that worked out where it is missing or stale."""
+    stored = dataset.doubts.conflicts().filter(group__in=list(conflicts))
+    for group, label, basis in stored.values_list("group", "label", "basis"):
+        if basis == conflicts[group].basis:
+            conflicts[group].consensus = label
+    if any(verdict.consensus is None for verdict in conflicts.values()):
+        jobs.enqueue(dataset, Job.Kind.REVIEW)

@@ -1,19 +1,32 @@
-"""Users, their tokens, and their roles in data sets."""
+"""Users, their passwords and tokens, and their roles in data sets."""
 
 import hashlib
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from labeling.errors import BadInput, Conflict
-from labeling.models import Dataset, Member, Token, User
+from labeling import limits
+from labeling.errors import BadInput, Conflict, NotFound, Refusal
+from labeling.models import Dataset, Member, Query, Token, User
+from labeling.models.people import PasswordTry
 from labeling.services.access import Role, locked, require
+from labeling.services.classes import clean_text
+from labeling.services.queries import release
 
 SIGN_IN_LINK_LIFE = timedelta(days=1)
+PASSWORD_TRIES = 10
+TRIES_WINDOW = timedelta(minutes=10)
+
+
+class TooManyTries(Refusal):
+    status = 429
 
 
 def create_user(*, name: str, admin: bool = False, password: str | None = None) -> User:
@@ -39,15 +52,63 @@ def find_user(name: str) -> User:
     return user
 
 
-def issue_token(*, user: User, use: Token.Use = Token.Use.API) -> str:
-    secret = secrets.token_hex(24)
-    user.tokens.create(use=use, digest=_digest(secret))
+@contextmanager
+def password_try(name: str) -> Iterator[None]:
+    """Around a check of this user's password, which raises if it is wrong. Limits the guessing.
+
+    A try counts before its check, so that guesses sent together cannot all slip through, and
+    names without an account count alike, so that the refusal tells nobody which exist.
+    """
+    PasswordTry.objects.filter(at__lt=timezone.now() - TRIES_WINDOW).delete()
+    this = PasswordTry.objects.create(name=digest_of(name.casefold()))
+    tries = PasswordTry.objects.filter(name=this.name)
+    if tries.count() > PASSWORD_TRIES:
+        this.delete()
+        raise TooManyTries(
+            f"Too many wrong passwords. Wait {TRIES_WINDOW.seconds // 60} minutes, or ask whoever "
+            "runs this server for a sign-in link."
+        )
+    yield
+    tries.delete()
+
+
+def change_password(*, user: User, old: str, new: str) -> None:
+    """Signs the user's browsers out; API tokens stay. A first password needs no `old`."""
+    if user.has_usable_password():
+        with password_try(user.username):
+            if not user.check_password(old):
+                raise BadInput("That is not your current password.")
+    try:
+        validate_password(new, user)
+    except ValidationError as error:
+        raise BadInput(" ".join(error.messages)) from None
+    user.set_password(new)
+    user.save(update_fields=["password"])
+
+
+def new_secret() -> str:
+    return secrets.token_hex(24)
+
+
+def issue_token(*, user: User, use: Token.Use = Token.Use.API, name: str = "") -> str:
+    secret = new_secret()
+    name = clean_text(name, "token's name", limits.NAME_CHARACTERS)
+    user.tokens.create(use=use, name=name, digest=digest_of(secret))
     return secret
+
+
+def api_tokens(user: User) -> QuerySet[Token]:
+    return user.tokens.filter(use=Token.Use.API).order_by("id")
+
+
+def revoke_token(*, user: User, token_id: int) -> None:
+    if not api_tokens(user).filter(pk=token_id).delete()[0]:
+        raise NotFound("You have no such token.")
 
 
 def user_of_token(secret: str) -> User | None:
     holders = User.objects.filter(is_active=True)
-    return holders.filter(tokens__use=Token.Use.API, tokens__digest=_digest(secret)).first()
+    return holders.filter(tokens__use=Token.Use.API, tokens__digest=digest_of(secret)).first()
 
 
 def sign_in_path(*, user: User, then: str = "") -> str:
@@ -60,7 +121,7 @@ def redeem_sign_in_link(secret: str) -> User | None:
     """The link's user, the first time only."""
     fresh = Token.objects.filter(
         use=Token.Use.SIGN_IN,
-        digest=_digest(secret),
+        digest=digest_of(secret),
         created_at__gt=timezone.now() - SIGN_IN_LINK_LIFE,
         user__is_active=True,
     )
@@ -68,17 +129,48 @@ def redeem_sign_in_link(secret: str) -> User | None:
     return token.user if token and fresh.delete()[0] else None
 
 
-def set_member(*, user: User, dataset: Dataset, name: str, role: str) -> Member:
-    require(user, dataset, Role.OWNER)
+def check_role(role: str) -> None:
     if role not in Role.values:
         raise BadInput(f"Unknown role {role!r}. Choose from: {', '.join(Role.values)}.")
+
+
+def members_of(*, user: User, dataset: Dataset) -> QuerySet[Member]:
+    require(user, dataset, Role.REVIEWER)
+    return dataset.members.select_related("user").order_by("user__username")
+
+
+def set_member(*, user: User, dataset: Dataset, name: str, role: str) -> Member:
+    require(user, dataset, Role.OWNER)
+    check_role(role)
     person = find_user(name)
     with locked(dataset):
-        owners = list(dataset.members.filter(role=Role.OWNER).values_list("user", flat=True))
-        if role != Role.OWNER and owners == [person.pk]:
-            raise Conflict("The data set would have no owner. Make someone else an owner first.")
+        if role != Role.OWNER:
+            _step_down(dataset, person)
         return dataset.members.update_or_create(user=person, defaults={"role": role})[0]
 
 
-def _digest(secret: str) -> str:
+def remove_member(*, user: User, dataset: Dataset, name: str) -> None:
+    """Their answers stay, and the queries in their hands go back to the queue."""
+    require(user, dataset, Role.OWNER)
+    with locked(dataset):
+        member = dataset.members.filter(user__username__iexact=name).first()
+        if member is None:
+            raise NotFound("There is no such member.")
+        _step_down(dataset, member.user)
+        for query in dataset.queries.leased().filter(user=member.user):
+            release(query, Query.State.LAPSED)
+        # Nothing may wait for them as for someone who is still labelling.
+        dataset.queries.filter(user=member.user).exclude(leased_at=None).update(leased_at=None)
+        member.delete()
+
+
+def _step_down(dataset: Dataset, person: User) -> None:
+    """A former owner's invitations end too, or one of them could let them back in."""
+    owners = list(dataset.members.filter(role=Role.OWNER).values_list("user", flat=True))
+    if owners == [person.pk]:
+        raise Conflict("The data set would have no owner. Make someone else an owner first.")
+    dataset.invitations.filter(author=person).delete()
+
+
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -6,7 +6,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from labeling.models import Answer, Item, Query
+from labeling.models import Answer, Dataset, Item, Query
+from labeling.services import datasets
 
 
 def ids(queries):
@@ -105,6 +106,8 @@ def test_no_more_queries_go_out_than_the_budget_has_answers(texts, owner):
 
 @pytest.mark.django_db(transaction=True)
 def test_people_who_ask_at_the_same_moment_never_get_the_same_item(texts):
+    datasets.update_dataset(user=texts.client.user, dataset=Dataset.objects.get(), overlap=0)
+
     def label_all(member):
         while queries := member.queries(2):
             for query in queries:
