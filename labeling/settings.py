@@ -1,5 +1,6 @@
 """Django settings. Everything an operator may change comes from the environment."""
 
+from ipaddress import ip_network
 from pathlib import Path
 
 import environ
@@ -38,6 +39,16 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # A model name or a folder; "none" keeps text data sets on word features.
 TEXT_ENCODER = env.str("FEWLABEL_TEXT_ENCODER", "")
+# Likewise; "none" keeps image data sets on pixel features.
+IMAGE_ENCODER = env.str("FEWLABEL_IMAGE_ENCODER", "")
+
+# API calls a minute for each user and server process; 0 is no limit.
+RATE_LIMIT = env.int("FEWLABEL_RATE_LIMIT", 120_000)
+# Private networks that webhooks may be sent to.
+WEBHOOK_NETWORKS = [
+    ip_network(each.strip(), strict=False)
+    for each in env.list("FEWLABEL_WEBHOOK_NETWORKS", default=[])
+]
 
 INSTALLED_APPS = [
     "labeling",
@@ -50,6 +61,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "labeling.api.errors.JsonFailures",
     "django.middleware.security.SecurityMiddleware",
     "labeling.web.middleware.ContentSecurityPolicy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -99,8 +111,19 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "labeling.api.negotiation.AlwaysJson",
+    "DEFAULT_THROTTLE_CLASSES": ["labeling.api.throttling.CallsOfUser"],
+    "DEFAULT_SCHEMA_CLASS": "labeling.api.schema.EndpointSchema",
     "EXCEPTION_HANDLER": "labeling.api.errors.handle",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Fewlabel",
+    "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    "COMPONENT_SPLIT_REQUEST": True,
+    "COMPONENT_SPLIT_PATCH": False,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "POSTPROCESSING_HOOKS": [],
+    "SORT_OPERATION_PARAMETERS": False,
 }
 
 TIME_ZONE = "UTC"

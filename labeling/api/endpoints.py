@@ -7,16 +7,16 @@ from typing import Any, TypedDict, TypeVar, Unpack, cast
 
 from django.http import HttpResponseBase
 from django.urls import URLPattern, path
-from rest_framework.parsers import BaseParser, JSONParser, MultiPartParser
+from rest_framework.parsers import BaseParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer, FileField
 from rest_framework.views import APIView
 
-from labeling import limits
 from labeling.api.pages import PageParams, Pager
+from labeling.api.parsers import Json, too_deep
 from labeling.api.shapes import Body, Params, Reply
-from labeling.errors import NotFound, TooLarge
+from labeling.errors import NotFound
 from labeling.models import Dataset, User
 from labeling.services import access
 
@@ -67,7 +67,11 @@ class Endpoint:
     def parser(self) -> BaseParser:
         fields = self.options.get("body", Body)().fields.values()
         has_file = any(isinstance(each, FileField) for each in fields)
-        return MultiPartParser() if has_file else JSONParser()
+        return MultiPartParser() if has_file else Json()
+
+    @property
+    def media_types(self) -> list[str]:
+        return list(self.options.get("consumes", [self.parser.media_type]))
 
     @cached_property
     def _shape(self) -> Reply:
@@ -122,15 +126,15 @@ class Call:
 
     @cached_property
     def body(self) -> dict[str, Any]:
-        return self.endpoint.options["body"].read(self.sent)
+        try:
+            return self.endpoint.options["body"].read(self.sent)
+        except RecursionError:
+            raise too_deep() from None
 
     @property
     def sent(self) -> Any:
-        """The body, parsed but not checked."""
-        try:
-            return self.request.data
-        except RecursionError:
-            raise TooLarge(f"The JSON is nested more than {limits.NESTING} deep.") from None
+        """The body, parsed but not checked. None at all is an empty object."""
+        return self.request.data if self.request.stream else {}
 
 
 class Routes(list[Endpoint]):
@@ -154,14 +158,23 @@ class EndpointView(APIView):
     """Serves one path, whose methods may be declared in different modules."""
 
     endpoints: dict[str, Endpoint]
+    http_method_names = ["get", "post", "put", "patch", "delete", "head"]
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        method = getattr(self.request, "method", "")
+        return self.endpoints.get("GET" if method == "HEAD" else method)
+
+    @property
+    def media_types(self) -> list[str]:
+        return self.endpoint.media_types if self.endpoint else [Json.media_type]
 
     def get_parsers(self) -> list[BaseParser]:
-        endpoint = self.endpoints.get(self.request.method or "")
-        return [endpoint.parser if endpoint else JSONParser()]
+        return [self.endpoint.parser if self.endpoint else Json()]
 
     def respond(self, request: Request, **parts: Any) -> HttpResponseBase:
-        method = "GET" if request.method == "HEAD" else request.method or ""
-        return self.endpoints[method].respond(request, **parts)
+        assert self.endpoint
+        return self.endpoint.respond(request, **parts)
 
 
 def patterns(endpoints: Iterable[Endpoint]) -> list[URLPattern]:
@@ -175,4 +188,4 @@ def _pattern(route: str, methods: dict[str, Endpoint]) -> URLPattern:
     handlers = {method.lower(): EndpointView.respond for method in methods}
     view: Any = type("View", (EndpointView,), {"endpoints": methods, **handlers})
     names = (each.options["name"] for each in methods.values() if "name" in each.options)
-    return path(route, view.as_view(), name=next(names, None))  # type: ignore[arg-type]
+    return path(route, view.as_view(), name=next(names, None))

@@ -1,27 +1,54 @@
-"""Every refusal has one shape: `{"detail": "what is wrong"}`."""
+"""Every failure under /api/ has one shape: `{"detail": "what is wrong"}`."""
 
 from collections.abc import Iterator
+from http import HTTPStatus
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, JsonResponse
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.csrf import csrf_exempt
-from rest_framework.exceptions import ValidationError
-from rest_framework.response import Response
-from rest_framework.views import exception_handler
+from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
 
-from labeling import limits
-from labeling.errors import BadInput, Refusal, TooLarge
+from labeling.errors import Refusal, TooFrequent
+
+DETAIL_CHARACTERS = 4_000
+# For replies that Django makes before or after a view.
+_FROM_DJANGO = {
+    400: "The server cannot use this request. Is its host name missing from FEWLABEL_HOSTS?",
+    500: "The fault is on the server, and its log has the details.",
+}
 
 
-def handle(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, ValidationError):
-        error = BadInput(" ".join(_messages(error.detail)))
-    elif isinstance(error, RequestDataTooBig):
-        error = TooLarge(f"The request is over {limits.REQUEST_BYTES // 1024**2} MB.")
-    if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, status=error.status)
-    return exception_handler(error, context)
+def failure(status: int, detail: str, headers: dict[str, str] | None = None) -> JsonResponse:
+    """A detail may quote what was sent, which can be huge, or not be text at all."""
+    if len(detail) > DETAIL_CHARACTERS:
+        detail = f"{detail[: DETAIL_CHARACTERS // 2]} … {detail[-DETAIL_CHARACTERS // 2 :]}"
+    printable = detail.encode(errors="backslashreplace").decode()
+    return JsonResponse({"detail": printable}, status=status, headers=headers)
+
+
+def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
+    match error:
+        case TooFrequent():
+            return failure(error.status, str(error), {"Retry-After": str(error.wait)})
+        case Refusal():
+            return failure(error.status, str(error))
+        case RequestDataTooBig():
+            megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 1024**2
+            return failure(413, f"The request is over {megabytes:g} MB.")
+        case TooManyFieldsSent() | TooManyFilesSent():
+            return failure(413, "The request has too many fields or files.")
+        case ValidationError():
+            return failure(400, " ".join(_messages(error.detail)))
+        case UnsupportedMediaType():
+            wanted = " or ".join(context["view"].media_types)
+            return failure(415, f"Send the body with the Content-Type {wanted}.")
+        case APIException():
+            challenge = {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else None
+            return failure(error.status_code, str(error.detail), challenge)
+    return None
 
 
 def _messages(detail: Any, field: str = "") -> Iterator[str]:
@@ -38,4 +65,21 @@ def _messages(detail: Any, field: str = "") -> Iterator[str]:
 @csrf_exempt
 def unknown(request: HttpRequest) -> JsonResponse:
     """Also keeps Django from redirecting to a final slash, which would turn a POST into a GET."""
-    return JsonResponse({"detail": "There is no such call. Is a final slash missing?"}, status=404)
+    return failure(
+        404, "There is no such call. Calls start with /api/v1/; is a final slash missing?"
+    )
+
+
+class JsonFailures(MiddlewareMixin):
+    """Replace the error pages that Django would send to a script."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        status = response.status_code
+        if status < 400 or isinstance(response, JsonResponse) or request.path[:5] != "/api/":
+            return response
+        response.content = failure(
+            status, _FROM_DJANGO.get(status) or f"{HTTPStatus(status).phrase}."
+        ).content
+        response["Content-Type"] = "application/json"
+        response["Content-Length"] = len(response.content)
+        return response
