@@ -44,6 +44,15 @@ class DatasetChanges(Body):
     budget = serializers.IntegerField(
         required=False, allow_null=True, help_text="The most answers to ask for."
     )
+    stream_rate = serializers.FloatField(
+        required=False, allow_null=True, help_text="The share of new arrivals to put to a person."
+    )
+    overlap = serializers.FloatField(
+        required=False, help_text="The share of items that go to two people."
+    )
+    guidelines = serializers.CharField(
+        required=False, allow_blank=True, help_text="Instructions that annotators see."
+    )
 
 
 class DatasetReply(DatasetSummary, DatasetChanges):
@@ -55,6 +64,13 @@ class DatasetReply(DatasetSummary, DatasetChanges):
     round = RoundReply(allow_null=True, help_text="The latest model.")
     audit = AuditReply(allow_null=True, help_text="The latest audit.")
     certificates = CertificateReply(many=True)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        """A setting is optional in a change, but a reply has them all."""
+        fields = super().get_fields()
+        for field in fields.values():
+            field.required = True
+        return fields
 
 
 class NewDataset(Body):

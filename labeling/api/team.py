@@ -5,7 +5,6 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
-from labeling.api import account, review
 from labeling.api.endpoints import DATASET, Call, Routes
 from labeling.api.pages import Page
 from labeling.api.shapes import Body, Reply
@@ -16,7 +15,7 @@ from labeling.services.access import Role
 MEMBERS = DATASET + "members/"
 INVITATIONS = DATASET + "invitations/"
 ROLES = "`annotator`, `reviewer` or `owner`."
-routes = Routes([*review.routes, *account.routes])
+routes = Routes()
 
 
 class NewMember(Body):
