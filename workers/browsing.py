@@ -1,11 +1,41 @@
+"""What browsing needs from a worker: suggestions, the search index and the map."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
 from labeling.models import Job
+from labeling.services import jobs
+from labeling.services.browsing import atlas, rows
+from labeling.services.browsing.finding import prepare
 from labeling.services.suggestions import store_suggestions
+from sslcore.graphs.layout import layout
 from sslcore.learner import Model
+from workers.corpus import corpus_of, latest_pool
 from workers.snapshot import Snapshot
+
+# "More like this" compares so many principal components, which pages keep in memory.
+COMPONENTS = 64
+FITTED_ROWS = 10_000
 
 
 def after_round(snapshot: Snapshot, model: Model) -> None:
-    store_suggestions(snapshot.dataset, snapshot.corpus.groups, snapshot.class_ids, model.proba)
+    dataset = snapshot.dataset
+    store_suggestions(dataset, snapshot.corpus.groups, snapshot.class_ids, model.proba)
+    if dataset.item_count > rows.ON_THE_SPOT and rows.unindexed(dataset) > rows.ON_THE_SPOT:
+        prepare(dataset)
 
 
-def draw_map(job: Job) -> None: ...
+def draw_map(job: Job) -> None:
+    dataset = job.dataset
+    rows.index_rows(dataset, lambda share: jobs.report_progress(job, 0.7 * share))
+    if atlas.atlas_is_due(dataset) and (pool := latest_pool(dataset)) is not None:
+        jobs.report_progress(job, 0.7)
+        vectors = _principal_components(pool.views.dense)
+        points = layout(pool.graph, np.pad(vectors[:, :2], [(0, 0), (0, 1)])[:, :2])
+        atlas.store_atlas(dataset, corpus_of(dataset).groups[: len(pool)], points, vectors)
+
+
+def _principal_components(centred: np.ndarray) -> np.ndarray:
+    sample = centred[:: len(centred) // FITTED_ROWS + 1]
+    _, _, axes = randomized_svd(sample, COMPONENTS, random_state=0)
+    return np.asarray(centred @ axes.T, np.float32)

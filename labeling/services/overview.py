@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from django.db.models import Count
 from django.urls import reverse
 
 from labeling.models import Audit, Certificate, Dataset, Item, Job, Query
+from labeling.services.browsing.shown import count_labels
 from sslcore.gate.promise import CONFIDENCE
+
+_WITHOUT_ENCODER = {
+    "text": "Texts are compared by their words alone.",
+    "image": "Images are compared by their pixels alone.",
+}
 
 
 def next_step(dataset: Dataset) -> str:
@@ -48,20 +53,12 @@ def problems(dataset: Dataset) -> list[str]:
     if error := (last_round and last_round.error) or (last_job and last_job.error):
         found.append(f"The last round failed; the next answer starts another. {error}")
     if dataset.encoder_error:
-        found.append(f"Texts are compared by their words alone. {dataset.encoder_error}")
+        found.append(f"{_WITHOUT_ENCODER.get(dataset.kind, '')} {dataset.encoder_error}")
     return found
 
 
 def class_counts(dataset: Dataset) -> list[dict[str, Any]]:
-    items = dataset.items.visible()
-    human = dict(
-        items.filter(source=Item.Source.HUMAN).values_list("human_label").annotate(Count("id"))
-    )
-    accepted = dict(
-        items.filter(source=Item.Source.ACCEPTED)
-        .values_list("accepted_label")
-        .annotate(Count("id"))
-    )
+    human, accepted = count_labels(dataset)
     return [
         each | {"human": human.get(each["id"], 0), "accepted": accepted.get(each["id"], 0)}
         for each in map(dict, dataset.classes.active().values("id", "name", "description"))
@@ -102,12 +99,7 @@ def describe_queries(dataset: Dataset, queries: list[Query]) -> list[dict[str, A
         {
             "id": query.pk,
             "reason": query.reason,
-            "item": {
-                "external_id": query.item.external_id,
-                "data": {name: query.item.data[name] for name in order if name in query.item.data},
-                "image": reverse("item-image", args=[query.item_id]) if query.item.image else None,
-                "synthetic": query.item.synthetic,
-            },
+            "item": describe_item(query.item, order),
             "suggestions": [
                 {"label": names[label], "probability": probability}
                 for label, probability in query.suggestions
@@ -116,3 +108,13 @@ def describe_queries(dataset: Dataset, queries: list[Query]) -> list[dict[str, A
         }
         for query in queries
     ]
+
+
+def describe_item(item: Item, columns: list[str]) -> dict[str, Any]:
+    return {
+        "id": item.pk,
+        "external_id": item.external_id,
+        "data": {name: item.data[name] for name in columns if name in item.data},
+        "image": reverse("item-image", args=[item.pk]) if item.image else None,
+        "synthetic": item.synthetic,
+    }

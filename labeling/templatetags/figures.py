@@ -6,9 +6,11 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
-from labeling.web.wording import method_title
+from labeling.web.wording import how_title, job_title, method_title
 
 register = template.Library()
+register.filter(how_title)
+register.filter(job_title)
 register.filter(method_title)
 
 _ENCODINGS = {"cp932": "Shift JIS", "cp949": "Korean (949)", "big5": "Big5"}

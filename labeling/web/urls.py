@@ -1,30 +1,37 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from labeling.web import account, classes, home, imports, labelling, overview, settings
+from labeling.web import (
+    api_urls,
+    browse,
+    certificates,
+    data_urls,
+    home,
+    labelling,
+    overview,
+    selections,
+    team_urls,
+)
 
 dataset = [
     path("", overview.overview, name="dataset"),
     path("live/", overview.live, name="dataset-live"),
     path("audit/", overview.audit_now, name="audit-now"),
     path("label/", labelling.label, name="label"),
-    path("import/", imports.choose_file, name="add-file"),
-    path("import/<int:import_id>/", imports.confirm_addition, name="add-file-preview"),
-    path("settings/", settings.general, name="settings"),
-    path("settings/members/", settings.members, name="members"),
-    path("settings/delete/", settings.delete, name="delete"),
-    path("settings/classes/", classes.class_list, name="classes"),
-    path("settings/classes/<int:class_id>/", classes.class_page, name="class"),
+    path("browse/", browse.browse, name="browse"),
+    path("browse/<int:item_id>/", browse.item, name="browse-item"),
+    path("browse/label/", selections.label, name="browse-label"),
+    path("browse/undo/<int:bulk_id>/", selections.undo, name="browse-undo"),
+    path("certificates/<int:certificate_id>/", certificates.page, name="certificate-page"),
+    path("certificates/<int:certificate_id>.json", certificates.file, name="certificate-file"),
+    *data_urls.dataset,
+    *team_urls.dataset,
+    *api_urls.dataset,
 ]
 
 urlpatterns = [
     path("", home.home, name="home"),
-    path("sign-in/", account.SignIn.as_view(), name="sign-in"),
-    path("sign-in/<str:secret>/", account.sign_in_by_link, name="sign-in-link"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("account/", account.account, name="account"),
-    path("account/token/", account.new_token, name="new-token"),
-    path("new/", imports.choose_first_file, name="new"),
-    path("new/<int:import_id>/", imports.confirm_new, name="new-preview"),
+    *data_urls.site,
+    *team_urls.site,
+    *api_urls.site,
     path("datasets/<int:dataset_id>/", include(dataset)),
 ]

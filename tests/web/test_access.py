@@ -9,15 +9,17 @@ from labeling.web import urls
 from tests.web import scenes
 from tests.web.reading import words
 
-FOR_EVERY_MEMBER = {"dataset", "dataset-live", "label"}
+FOR_ANNOTATORS = {"dataset", "dataset-live", "label", "certificate-page", "certificate-file"}
+FOR_REVIEWERS = FOR_ANNOTATORS | {"browse", "browse-item", "browse-label", "browse-undo"}
 
 
 def addresses(dataset):
     """Every page of a data set, so that a new one is checked without being listed here."""
-    ids = {"class_id": dataset.classes.first().pk, "import_id": 999}
+    ids = {"class_id": dataset.classes.first().pk, "item_id": dataset.items.first().pk}
     return {
         route.name: reverse(
-            route.name, args=[dataset.pk, *(ids[name] for name in route.pattern.converters)]
+            route.name,
+            args=[dataset.pk, *(ids.get(name, 999) for name in route.pattern.converters)],
         )
         for route in urls.dataset
     }
@@ -44,8 +46,10 @@ def test_only_owners_reach_or_see_owner_controls(client, tickets, role):
     assert ("export.csv" in overview) == (role == "reviewer")
     for name, address in addresses(tickets).items():
         page = client.post(address)
-        assert page.status_code == (200 if name in FOR_EVERY_MEMBER else 403)
-        if name not in FOR_EVERY_MEMBER:
+        allowed = name in (FOR_REVIEWERS if role == "reviewer" else FOR_ANNOTATORS)
+        assert (page.status_code != 403) == allowed, name
+        assert page.status_code < 500
+        if not allowed:
             assert f"yours is {role}" in words(page)
             assert address not in overview
 
