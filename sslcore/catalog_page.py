@@ -14,6 +14,9 @@ The section is that of van Engelen and Hoos, "A survey on semi-supervised learni
 family is not in the survey and is filed under its graph inference, 7.2. A graph method's cost is
 on top of the neighbour graph, which the service builds once.
 
+The methods from `autoencoder` on train a neural network ([deep.md](deep.md)); a pass is one of a
+batch through it. FixMatch and FlexMatch are newer than the survey and are filed under its 6.2.
+
 `python -m sslcore.catalog_page > docs/methods.md` writes this page.
 
 | name | method | family | section | assumption | cost | when to choose it |

@@ -19,6 +19,11 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ON_GRAPH = [name for name, method in catalog.METHODS.items() if method.uses_graph]
 
 
+def make(name):
+    brief = {"steps": 60, "batch_size": 32} if catalog.METHODS[name].deep else {}
+    return catalog.load(name)(**brief)
+
+
 @pytest.fixture(
     params=[
         pytest.param(name, marks=[pytest.mark.long] if method.deep else [])
@@ -26,7 +31,7 @@ ON_GRAPH = [name for name, method in catalog.METHODS.items() if method.uses_grap
     ]
 )
 def model(request):
-    return catalog.load(request.param)()
+    return make(request.param)
 
 
 def assert_probabilities(values, shape):
@@ -123,7 +128,7 @@ def test_the_catalog_knows_who_takes_a_graph(name):
 @pytest.mark.parametrize("name", ON_GRAPH)
 def test_a_cached_graph_is_used_unchanged_and_x_is_not_copied(name, monkeypatch):
     X, y, _ = blobs(n=45)
-    X, model = X.astype(np.float32), catalog.load(name)()
+    X, model = X.astype(np.float32), make(name)
     expected = model.fit(X, y).label_distributions_
     W = knn_graph(X, model.n_neighbors)
     before = W.toarray()
@@ -137,7 +142,7 @@ def test_a_cached_graph_is_used_unchanged_and_x_is_not_copied(name, monkeypatch)
 @pytest.mark.parametrize("name", ON_GRAPH)
 def test_unconnected_clusters_each_take_their_one_label(name):
     X, y, truth = blobs(n=60, classes=2, labels=2, spread=0.03)
-    model = catalog.load(name)().fit(X, y, graph=knn_graph(X, 8))
+    model = make(name).fit(X, y, graph=knn_graph(X, 8))
     assert (model.transduction_ == truth).all()
 
 

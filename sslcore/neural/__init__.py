@@ -1,0 +1,1 @@
+"""What the deep methods share: one trainer, their networks and their augmentations."""
