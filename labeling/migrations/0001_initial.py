@@ -75,6 +75,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Worker',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=32, unique=True)),
+                ('queue', models.CharField(max_length=8)),
+                ('seen_at', models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='User',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -130,6 +139,13 @@ class Migration(migrations.Migration):
             model_name='audit',
             name='dataset',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='audits', to='labeling.dataset'),
+        ),
+        migrations.CreateModel(
+            name='Finish',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.dataset')),
+            ],
         ),
         migrations.CreateModel(
             name='Import',
@@ -190,6 +206,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Job',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('import', 'Import'), ('embed', 'Embed'), ('round', 'Round'), ('challenge', 'Challenge'), ('deep', 'Deep'), ('predict', 'Predict'), ('predict_many', 'Predict Many'), ('map', 'Map'), ('review', 'Review'), ('deliver', 'Deliver')], max_length=16)),
+                ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], default='queued', max_length=16)),
+                ('progress', models.FloatField(default=0)),
+                ('attempts', models.IntegerField(default=0)),
+                ('error', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('heartbeat', models.DateTimeField(auto_now_add=True)),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labeling.dataset')),
+                ('subject', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='job', to='labeling.import')),
+            ],
+        ),
+        migrations.CreateModel(
             name='LabelClass',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -246,6 +277,28 @@ class Migration(migrations.Migration):
                 ('role', models.CharField(choices=[('annotator', 'Annotator'), ('reviewer', 'Reviewer'), ('owner', 'Owner')], max_length=16)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='members', to='labeling.dataset')),
                 ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ModelFile',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('file', models.FileField(max_length=255, upload_to='')),
+                ('setup_version', models.IntegerField()),
+                ('answers_version', models.IntegerField()),
+                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Prediction',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('items', models.JSONField(default=list, help_text='[[external id, data]], unless it is a file.')),
+                ('results', models.JSONField(null=True)),
+                ('refusal', models.TextField(blank=True)),
+                ('author', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('job', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='labeling.job')),
+                ('upload', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='labeling.import')),
             ],
         ),
         migrations.CreateModel(
@@ -312,6 +365,26 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='labeling.round'),
         ),
         migrations.CreateModel(
+            name='Stream',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.IntegerField()),
+                ('decided', models.IntegerField()),
+                ('credit', models.FloatField(default=0)),
+                ('recent', models.JSONField(default=list)),
+                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Arrival',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.CharField(max_length=16)),
+                ('item', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.item')),
+                ('stream', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='arrivals', to='labeling.stream')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Token',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -354,6 +427,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Challenge',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('method', models.CharField(max_length=64)),
+                ('deep', models.BooleanField()),
+                ('labels', models.IntegerField(help_text='How many there were then.')),
+                ('answers', models.IntegerField(default=0, help_text='Those it was tested on, without them.')),
+                ('accuracy', models.FloatField(null=True)),
+                ('blend_accuracy', models.FloatField(null=True)),
+                ('baseline_accuracy', models.FloatField(null=True)),
+                ('gain', models.FloatField(default=0)),
+                ('joined', models.BooleanField(default=False)),
+                ('seconds', models.FloatField(help_text='Empty until it has ended.', null=True)),
+                ('error', models.TextField(blank=True)),
+                ('dataset', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='challenges', to='labeling.dataset')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('dataset', 'method'), name='one_challenge')],
+            },
+        ),
+        migrations.CreateModel(
             name='ArrayFile',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -366,24 +460,13 @@ class Migration(migrations.Migration):
                 'constraints': [models.UniqueConstraint(fields=('dataset', 'name'), name='one_file_a_name')],
             },
         ),
-        migrations.CreateModel(
-            name='Job',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('import', 'Import'), ('embed', 'Embed'), ('round', 'Round'), ('challenge', 'Challenge'), ('predict', 'Predict'), ('map', 'Map'), ('review', 'Review'), ('deliver', 'Deliver')], max_length=16)),
-                ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], default='queued', max_length=16)),
-                ('progress', models.FloatField(default=0)),
-                ('attempts', models.IntegerField(default=0)),
-                ('error', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('heartbeat', models.DateTimeField(auto_now_add=True)),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labeling.dataset')),
-                ('subject', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='job', to='labeling.import')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['state', 'dataset', 'kind'], name='job_queue')],
-                'constraints': [models.UniqueConstraint(condition=models.Q(('state', 'running')), fields=('dataset', 'kind'), name='one_running_job_a_kind')],
-            },
+        migrations.AddIndex(
+            model_name='job',
+            index=models.Index(fields=['state', 'dataset', 'kind'], name='job_queue'),
+        ),
+        migrations.AddConstraint(
+            model_name='job',
+            constraint=models.UniqueConstraint(condition=models.Q(('state', 'running')), fields=('dataset', 'kind'), name='one_running_job_a_kind'),
         ),
         migrations.AddConstraint(
             model_name='labelclass',
