@@ -79,8 +79,8 @@ class Endpoint:
         return self.options["reply"]()
 
     def respond(self, request: Request, **parts: Any) -> HttpResponseBase:
-        if any(isinstance(part, int) and part >= 2**63 for part in parts.values()):
-            raise NotFound("There is nothing with so large an id.")
+        if any(part >= 2**63 if isinstance(part, int) else "\0" in part for part in parts.values()):
+            raise NotFound("Nothing can have such an id or name.")  # Nor can databases look for it.
         call = Call(request, self, self.statuses[0])
         if "dataset_id" in parts:
             call.dataset = access.get_dataset(user=call.user, dataset_id=parts.pop("dataset_id"))

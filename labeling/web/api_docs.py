@@ -114,7 +114,8 @@ def _row(name: str, field: Schema, required: bool) -> Row:
 def _meaning(field: Schema) -> Iterator[str]:
     yield field.get("description", "")
     if choices := field.get("items", field).get("enum"):
-        yield f"Of {', '.join(f'`{each}`' for each in choices if each)}."
+        listed = ", ".join(f"`{each}`" for each in choices if each)
+        yield f"{'Any' if 'items' in field else 'One'} of {listed}."
     for key, sentence in _BOUNDS.items():
         if key in field and field[key] < 2**31 - 1:
             yield sentence.format(field[key])

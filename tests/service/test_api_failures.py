@@ -1,6 +1,5 @@
 import json
 import socket
-import threading
 from http.client import HTTPResponse
 
 import pytest
@@ -8,14 +7,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rest_framework.test import APIClient
-from waitress import wasyncore
 
 from labeling import limits
 from labeling.api import throttling
-from labeling.api.server import server_on
 from labeling.errors import TooFrequent
 from labeling.rates import MINUTE, Rates
 from tests.service.client import Client
+from tests.service.server import serving
 
 DATASETS = "/api/v1/datasets/"
 JSON = "application/json"
@@ -33,7 +31,8 @@ def test_an_unknown_path_is_a_json_404(owner, path):
     assert "no such call" in detail(owner.http.post(path), 404)
 
 
-def test_an_id_that_no_database_holds_is_a_404(owner):
+def test_an_id_that_no_database_holds_is_a_404(owner, texts):
+    detail(owner.http.delete(f"{DATASETS}{texts.id}/members/a%00/"), 404)
     detail(owner.http.get(f"/api/v1/jobs/{2**63}/"), 404)
     detail(owner.http.get(f"/api/v1/jobs/{'9' * 5000}/"), 404)
 
@@ -142,48 +141,30 @@ def test_a_rate_is_kept_and_waiting_as_told_is_enough(a_minute, pauses):
         assert passed <= a_minute * (1 + second / 60) + 1e-9
 
 
-@pytest.fixture
-def send_raw():
-    """Sends bytes to the real server, and gives the first status and the JSON that come back."""
-    listener, stop = socket.create_server(("127.0.0.1", 0)), threading.Event()
-    server = server_on(listener)
-
-    def serve():
-        while not stop.is_set():
-            wasyncore.loop(0.01, map=server._map, count=1)
-
-    def send(request):
-        with socket.create_connection(listener.getsockname(), timeout=60) as line:
-            line.sendall(request.encode())
-            first = line.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL)
-            assert first != b"HTTP/1.1 100"
-            with HTTPResponse(line) as reply:
-                reply.begin()
-                assert reply.headers["Content-Type"] == JSON
-                return reply.status, json.load(reply)["detail"]
-
-    thread = threading.Thread(target=serve)
-    thread.start()
-    yield send
-    stop.set()
-    thread.join()
-    server.task_dispatcher.shutdown()
-    wasyncore.close_all(server._map)
+def send_raw(request):
+    """Send it to the real server, and give the first status and the detail that come back."""
+    with serving() as address, socket.create_connection(address) as line:
+        line.sendall(request.encode())
+        assert line.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL) != b"HTTP/1.1 100"
+        with HTTPResponse(line) as reply:
+            reply.begin()
+            assert reply.headers["Content-Type"] == JSON
+            return reply.status, json.load(reply)["detail"]
 
 
 @pytest.mark.parametrize("expect", ["", "Expect: 100-continue\r\n"])
-def test_the_server_refuses_a_huge_body_in_json_before_it_is_sent(send_raw, expect):
+def test_the_server_refuses_a_huge_body_in_json_before_it_is_sent(expect):
     size = f"Content-Length: {2 * limits.FILE_BYTES}\r\n"
     status, said = send_raw(f"POST {DATASETS} HTTP/1.1\r\n{size}{expect}\r\n")
     assert status == 413 and "A file may have 2 GB" in said
 
 
-def test_the_server_refuses_malformed_http_in_json(send_raw):
+def test_the_server_refuses_malformed_http_in_json():
     status, said = send_raw(f"POST {DATASETS} HTTP/1.1\r\nContent-Length: many\r\n\r\n")
     assert status == 400 and "Content-Length" in said
 
 
 @pytest.mark.parametrize("charset", ["=hex", "=idna", "*=nonsense''%41"])
-def test_a_charset_that_is_none_does_not_break_the_server(send_raw, charset):
+def test_a_charset_that_is_none_does_not_break_the_server(charset):
     headers = f"Host: localhost\r\nContent-Type: {JSON}; charset{charset}\r\n"
     assert send_raw(f"GET {DATASETS}?name=%61 HTTP/1.1\r\n{headers}\r\n")[0] == 401
