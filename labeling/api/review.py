@@ -96,13 +96,13 @@ def undo_decision(call: Call, answer_id: int) -> None:
     review.undo_decision(**call.scope, answer_id=answer_id)
 
 
-@routes.post(ITEM + "flags/", role=Role.REVIEWER, body=NewFlag, reply=FlagReply)
+@routes.post(ITEM + "flag/", role=Role.REVIEWER, body=NewFlag, reply=FlagReply)
 def flag_item(call: Call, item_id: int) -> Doubt:
     """Put any item on the review queue."""
     return review.flag_item(**call.scope, item_id=item_id, **call.body)
 
 
-@routes.delete(ITEM + "flags/", role=Role.REVIEWER)
+@routes.post(ITEM + "dismiss/", role=Role.REVIEWER)
 def dismiss_flags(call: Call, item_id: int) -> None:
     """Close an item's flags without deciding its label."""
     review.dismiss_flags(**call.scope, item_id=item_id)

@@ -13,7 +13,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from labeling import limits
-from labeling.errors import BadInput, Conflict, NotFound, Refusal
+from labeling.errors import BadInput, Conflict, NotFound, TooFrequent
+from labeling.files.values import check_values
 from labeling.models import Dataset, Member, Query, Token, User
 from labeling.models.people import PasswordTry
 from labeling.services.access import Role, locked, require
@@ -25,12 +26,10 @@ PASSWORD_TRIES = 10
 TRIES_WINDOW = timedelta(minutes=10)
 
 
-class TooManyTries(Refusal):
-    status = 429
-
-
 def create_user(*, name: str, admin: bool = False, password: str | None = None) -> User:
     """Without a password, the user gets in by token or sign-in link."""
+    name = User.normalize_username(name)
+    check_values({"name": name}, "The user")
     user = User(username=name, is_superuser=admin)
     user.set_password(password)
     if User.objects.filter(username__iexact=name).exists():
@@ -60,13 +59,16 @@ def password_try(name: str) -> Iterator[None]:
     names without an account count alike, so that the refusal tells nobody which exist.
     """
     PasswordTry.objects.filter(at__lt=timezone.now() - TRIES_WINDOW).delete()
-    this = PasswordTry.objects.create(name=digest_of(name.casefold()))
+    this = PasswordTry.objects.create(
+        name=digest_of(name)
+    )
     tries = PasswordTry.objects.filter(name=this.name)
     if tries.count() > PASSWORD_TRIES:
         this.delete()
-        raise TooManyTries(
+        raise TooFrequent(
             f"Too many wrong passwords. Wait {TRIES_WINDOW.seconds // 60} minutes, or ask whoever "
-            "runs this server for a sign-in link."
+            "runs this server for a sign-in link.",
+            TRIES_WINDOW.seconds,
         )
     yield
     tries.delete()

@@ -21,6 +21,8 @@ from labeling.services.classes import clean_text, find_class
 from labeling.services.labels import labels_changed, look_for_mistakes
 
 Kind = Doubt.Kind
+# With fewer, the other labels say too little about any one.
+FEWEST_LABELS = 50
 _PLACE = models.Case(*(models.When(kind=kind, then=at) for at, kind in enumerate(Kind.values)))
 
 

@@ -1,8 +1,11 @@
-"""Signing in, and a user's password and API tokens."""
+"""Signing in, joining by invitation, and a user's password and API tokens."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView, redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
@@ -11,11 +14,49 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from labeling.services import people
-from labeling.web.pages import page, posted, show, user_of
+from labeling import limits
+from labeling.services import invitations, people
+from labeling.web.pages import page, posted, refusals_in, show, user_of
+from labeling.web.settings_forms import RowForm
+
+PASSWORD_HELP = "At least 8 characters, and not a common password."
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        # A form with a field missing checks no password, so it must not clear the count either.
+        if self.errors:
+            return self.cleaned_data
+        with people.password_try(self.cleaned_data["username"]):
+            return super().clean()
+
+
+class ChangeForm(PasswordChangeForm):
+    def clean_old_password(self) -> str:
+        with people.password_try(self.user.get_username()):
+            return super().clean_old_password()
+
+
+class JoinForm(forms.Form):
+    name = forms.CharField(
+        label="User name",
+        help_text="Letters, digits and @ . + - _ only.",
+        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}),
+    )
+    password = forms.CharField(
+        strip=False,
+        help_text=PASSWORD_HELP,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    again = forms.CharField(label="Password again", strip=False, widget=password.widget)
+
+    def clean_again(self) -> None:
+        if self.cleaned_data["again"] != self.cleaned_data.get("password"):
+            raise forms.ValidationError("The two passwords differ.")
 
 
 class SignIn(LoginView):
+    form_class = SignInForm
     template_name = "account/sign_in.html"
 
 
@@ -33,19 +74,41 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     return HttpResponseRedirect(target)
 
 
+@never_cache
+def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a POST uses it up, since chat and mail programs open links for their previews."""
+    found, form = invitations.find(secret), JoinForm(posted(request))
+    if request.user.is_authenticated and request.method == "POST":
+        invitations.accept(user=user_of(request), secret=secret)
+        return redirect("dataset", found.dataset_id)
+    if form.is_valid():
+        with refusals_in(form):
+            name, password = form.cleaned_data["name"], form.cleaned_data["password"]
+            member = invitations.accept_as_new_user(secret=secret, name=name, password=password)
+            login(request, member.user)
+            return redirect("dataset", found.dataset_id)
+    return show(request, "account/invitation.html", form=form, invitation=found)
+
+
 @page
 def account(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    form_class = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
+    form_class = ChangeForm if user.has_usable_password() else SetPasswordForm
     form = form_class(user, posted(request))
-    form.fields["new_password1"].help_text = "At least 8 characters, and not a common password."
+    form.fields["new_password1"].help_text = PASSWORD_HELP
     form.fields["new_password2"].help_text = ""
     form.fields["new_password2"].label = "New password again"
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is saved.")
         return redirect("account")
-    return show(request, "account/account.html", form=form)
+    return show(
+        request,
+        "account/account.html",
+        form=form,
+        tokens=people.api_tokens(user),
+        name_length=limits.NAME_CHARACTERS,
+    )
 
 
 @page
@@ -56,6 +119,15 @@ def new_token(request: HttpRequest) -> HttpResponse:
     return show(
         request,
         "account/token.html",
-        token=people.issue_token(user=user_of(request)),
+        token=people.issue_token(user=user_of(request), name=request.POST.get("name", "")),
         example_url=request.build_absolute_uri("/api/v1/datasets/"),
     )
+
+
+@page
+def revoke_token(request: HttpRequest) -> HttpResponse:
+    form = RowForm(posted(request))
+    if form.is_valid():
+        people.revoke_token(user=user_of(request), token_id=form.cleaned_data["id"])
+        messages.success(request, "The token is revoked.")
+    return redirect("account")

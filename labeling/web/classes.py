@@ -1,27 +1,49 @@
 """An owner's pages for adding, editing, merging and archiving classes."""
 
+from collections import defaultdict
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from labeling.models import Dataset
-from labeling.services import classes, overview
+from labeling.models import Dataset, User
+from labeling.services import classes, overview, proposals
 from labeling.services.access import Role
 from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
-from labeling.web.settings_forms import ArchiveForm, ClassForm, MergeForm, NewClassesForm
+from labeling.web.settings_forms import (
+    ArchiveForm,
+    ClassForm,
+    MergeForm,
+    NewClassesForm,
+    VerdictForm,
+)
 
 
 @dataset_page(Role.OWNER)
 def class_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    form = NewClassesForm(posted(request), dataset=dataset)
+    user, verdict = user_of(request), VerdictForm(posted(request, "verdict"))
+    form = NewClassesForm(None if verdict.is_bound else posted(request), dataset=dataset)
+    if verdict.is_valid():
+        with refusals_in(verdict):
+            return _done(request, dataset, _settle(user, dataset, **verdict.cleaned_data))
     if form.is_valid():
         with refusals_in(form):
             names = form.cleaned_data["names"]
-            added = classes.add_classes(user=user_of(request), dataset=dataset, names=names)
+            added = classes.add_classes(user=user, dataset=dataset, names=names)
             return _done(request, dataset, f"The classes include {', '.join(map(str, added))}.")
-    counts = overview.class_counts(dataset)
-    return show(request, "settings/classes.html", dataset, form=form, classes=counts)
+    alike = defaultdict(list)
+    for each in dataset.proposals.open().select_related("author", "item").order_by("id"):
+        alike[each.key].append(each)
+    return show(
+        request,
+        "settings/classes.html",
+        dataset,
+        form=form,
+        verdict=verdict,
+        proposed=list(alike.values()),
+        classes=overview.class_counts(dataset),
+    )
 
 
 @dataset_page(Role.OWNER)
@@ -53,6 +75,16 @@ def class_page(request: HttpRequest, dataset: Dataset, class_id: int) -> HttpRes
         merge=merge,
         archive=archive,
     )
+
+
+def _settle(user: User, dataset: Dataset, proposal: int, verdict: str, withdraw: bool) -> str:
+    if verdict == "decline":
+        declined = proposals.decline_proposal(user=user, dataset=dataset, proposal_id=proposal)
+        return f"The proposal {declined} is declined."
+    added = proposals.accept_proposal(
+        user=user, dataset=dataset, proposal_id=proposal, withdraw=withdraw
+    )
+    return f"The class {added} is added."
 
 
 def _done(request: HttpRequest, dataset: Dataset, message: str) -> HttpResponse:

@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from labeling.models import Dataset, LabelClass, Member
-from labeling.services.datasets import SETTINGS
+from labeling.services.datasets import SETTINGS, TEAM_SETTINGS
 from labeling.web.wording import method_title, strategy_title
 from sslcore.active.names import STRATEGIES
 from sslcore.options import TARGET_RANGE, method_names
@@ -16,9 +16,27 @@ def _percent(share: float) -> float:
     return round(share * 100, 8)
 
 
+class PercentField(forms.FloatField):
+    """Typed as a percentage, and cleaned to a share."""
+
+    def clean(self, value: Any) -> float | None:
+        percent = super().clean(value)
+        return None if percent is None else round(percent / 100, 10)
+
+
+class LinesField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
 class GeneralForm(forms.Form):
     name = forms.CharField()
-    target = forms.FloatField(
+    guidelines = LinesField(
+        required=False,
+        help_text="How to decide, in plain text. Annotators have it at hand while they label.",
+        widget=forms.Textarea({"rows": 4, "dir": "auto"}),
+    )
+    target = PercentField(
         label="Target (%)",
         min_value=_percent(TARGET_RANGE[0]),
         max_value=_percent(TARGET_RANGE[1]),
@@ -31,6 +49,23 @@ class GeneralForm(forms.Form):
         widget=forms.NumberInput({"placeholder": "No limit"}),
         help_text="The most answers people will give in all. "
         "Fewlabel then certifies the largest part that it can.",
+    )
+    overlap = PercentField(
+        label="Overlap (%)",
+        required=False,
+        min_value=0,
+        max_value=100,
+        help_text="With several members, this share of items goes to two people, who do not see "
+        "each other's answers. Both answers count against the budget.",
+    )
+    stream_rate = PercentField(
+        label="New arrivals to ask about (%)",
+        required=False,
+        min_value=0,
+        max_value=100,
+        widget=forms.NumberInput({"placeholder": "None in particular"}),
+        help_text="For items that keep arriving: this share of them, the most doubtful, "
+        "goes to people first.",
     )
     method = forms.ChoiceField(
         choices=[(name, method_title(name)) for name in method_names()],
@@ -51,11 +86,17 @@ class GeneralForm(forms.Form):
     )
 
     def __init__(self, data: QueryDict | None, *, dataset: Dataset) -> None:
-        initial = {name: getattr(dataset, name) for name in ("name", *SETTINGS)}
-        super().__init__(data, initial=initial | {"target": _percent(dataset.target)})
+        initial = {name: getattr(dataset, name) for name in ("name", *SETTINGS, *TEAM_SETTINGS)}
+        for name, field in self.base_fields.items():
+            if isinstance(field, PercentField) and initial[name] is not None:
+                initial[name] = _percent(initial[name])
+        super().__init__(data, initial=initial)
 
-    def clean_target(self) -> float:
-        return round(self.cleaned_data["target"] / 100, 10)
+    def clean_overlap(self) -> float:
+        return self.cleaned_data["overlap"] or 0
+
+    def clean_stream_rate(self) -> float | None:
+        return self.cleaned_data["stream_rate"] or None
 
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
@@ -64,6 +105,27 @@ class GeneralForm(forms.Form):
 class MemberForm(forms.Form):
     name = forms.CharField(label="User name")
     role = forms.ChoiceField(choices=Member.Role.choices)
+
+
+class RemovalForm(forms.Form):
+    name = forms.CharField()
+
+
+class InvitationForm(forms.Form):
+    note = forms.CharField(label="For whom (optional)", required=False)
+    role = forms.ChoiceField(choices=Member.Role.choices)
+
+
+class RowForm(forms.Form):
+    """The button of one row in a list."""
+
+    id = forms.IntegerField(min_value=1, max_value=2**63 - 1)
+
+
+class VerdictForm(forms.Form):
+    proposal = forms.IntegerField(min_value=1, max_value=2**63 - 1)
+    verdict = forms.ChoiceField(choices=[("accept", "Accept"), ("decline", "Decline")])
+    withdraw = forms.BooleanField(required=False)
 
 
 class DeleteForm(forms.Form):

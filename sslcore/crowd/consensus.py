@@ -4,9 +4,7 @@ Dawid and Skene (1979): every person has a confusion matrix, and expectation-max
 matrices and the items' classes in turn. It assumes that people err independently, given the class.
 
 Departures, because most teams give two votes an item and have many classes:
-- A person's matrix is pulled toward their overall accuracy, with errors spread as the team's are.
-  The strength of the pull is the one under which the votes best predict each other.
-- A vote is weighed by a matrix fitted to the other items, so that it cannot vouch for itself.
+- Each row of a matrix gets one extra vote, spread by its person's overall accuracy.
 - Only a class that was voted for, or is known, can win. Memory then grows with the votes alone.
 """
 
@@ -20,9 +18,8 @@ Item = TypeVar("Item", bound=Hashable)
 Person = TypeVar("Person", bound=Hashable)
 Label = TypeVar("Label", bound=Hashable)
 
-# How many votes a pull is worth: those tried for a matrix's rows, and that for the figures behind.
-ROW_PULLS = 2.0 ** np.arange(-1, 7)
-PULL = 4.0
+# A person's overall accuracy starts from this many votes at the team's.
+_PULL = 4
 _STEPS = 100
 _SETTLED = 1e-4
 
@@ -71,30 +68,21 @@ def _fit(options: np.ndarray, links: np.ndarray, classes: int) -> tuple[np.ndarr
     right = said == label[option]
     row = np.unique(person * classes + label[option], return_inverse=True)[1]
     cell = np.unique(row * classes + said, return_inverse=True)[1]
-    confusion = np.unique(label[option] * classes + said, return_inverse=True)[1]
 
     chance = _normalised(np.log(np.bincount(option, right) + 1e-9), item)
     for _ in range(_STEPS):
         weight = chance[option]
         team = (weight @ right + 1) / (weight.sum() + 2)
-        accuracy = np.bincount(person, weight * right) + PULL * team
-        accuracy /= np.bincount(person, weight) + PULL
-        spread = _of_others(weight * ~right, confusion) + PULL / (classes - 1)
-        spread /= _of_others(weight * ~right, label[option]) + PULL
-        expected = np.where(right, accuracy[person], (1 - accuracy[person]) * spread)
-        alike, all_ = _of_others(weight, cell), _of_others(weight, row)
-        tried = (np.log((alike + pull * expected) / (all_ + pull)) for pull in ROW_PULLS)
-        evidence = max(tried, key=lambda each: weight @ each)
-        prior = _of_others(chance, label) + 1
-        fresh = _normalised(np.log(prior) + np.bincount(option, evidence), item)
-        if np.abs(fresh - chance).max() < _SETTLED:
+        accuracy = np.bincount(person, weight * right) + _PULL * team
+        accuracy /= np.bincount(person, weight) + _PULL
+        extra = np.where(right, accuracy[person], (1 - accuracy[person]) / (classes - 1))
+        confusion = (np.bincount(cell, weight)[cell] + extra) / (np.bincount(row, weight)[row] + 1)
+        prior = np.bincount(label, chance)[label] + 1
+        before = chance
+        chance = _normalised(np.log(prior) + np.bincount(option, np.log(confusion)), item)
+        if np.abs(chance - before).max() < _SETTLED:
             break
-        chance = (chance + fresh) / 2  # Whole steps can swing between two states for ever.
     return chance, accuracy
-
-
-def _of_others(weights: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    return np.maximum(np.bincount(kinds, weights)[kinds] - weights, 0)
 
 
 def _normalised(scores: np.ndarray, item: np.ndarray) -> np.ndarray:

@@ -19,11 +19,12 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from sslcore.base import one_hot
 from sslcore.learner.kernels import WORDS, Kernel
-from sslcore.pool import Views
+from sslcore.pool import Pool, Views
 
 # More labels are checked in random parts of at most this many, so time grows in step with them.
 PART = 2_500
 SLIP_RATE = 0.05
+WORTH_A_LOOK = 0.05
 GAMMA, RIDGE = 1.6, 0.3
 _PASSES = 2
 _TREES = 100
@@ -31,21 +32,27 @@ _TREES = 100
 
 @dataclass(frozen=True)
 class Suspects:
+    """The doubtful labels, the likeliest mistake first."""
+
+    rows: np.ndarray
+    """Positions among the labels."""
     chance: np.ndarray
-    """For each label, that it is a mistake."""
     likeliest: np.ndarray
     """The class that the other labels point to."""
 
 
-def find_mistakes(rows: Views, labels: np.ndarray, *, table: bool, seed: int = 0) -> Suspects:
+def find_mistakes(pool: Pool, items: np.ndarray, labels: np.ndarray, seed: int = 0) -> Suspects:
+    """Check the `labels` of the pool's `items`. Classes can be any integers."""
     chance, likeliest = np.zeros(len(labels)), labels.copy()
     order = np.random.default_rng(seed).permutation(len(labels))
     for part in np.array_split(order, len(order) // PART + 1):
         classes, given = np.unique(labels[part], return_inverse=True)
         if len(classes) > 1:
-            chance[part], best = _check(rows[part], given, table, seed)
+            chance[part], best = _check(pool.views[items[part]], given, pool.kind == "table", seed)
             likeliest[part] = classes[best]
-    return Suspects(chance, likeliest)
+    rows = np.flatnonzero((likeliest != labels) & (chance >= WORTH_A_LOOK))
+    rows = rows[np.argsort(-chance[rows], kind="stable")]
+    return Suspects(rows, chance[rows], likeliest[rows])
 
 
 def _check(rows: Views, given: np.ndarray, table: bool, seed: int) -> tuple[np.ndarray, np.ndarray]:

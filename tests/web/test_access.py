@@ -5,24 +5,19 @@ from django.test import Client
 from django.urls import reverse
 
 from labeling.services import datasets, people
-from labeling.web import urls
 from tests.web import scenes
 from tests.web.reading import words
+from tests.web.scenes import addresses
 
 FOR_ANNOTATORS = {"dataset", "dataset-live", "label", "certificate-page", "certificate-file"}
-FOR_REVIEWERS = FOR_ANNOTATORS | {"browse", "browse-item", "browse-label", "browse-undo"}
-
-
-def addresses(dataset):
-    """Every page of a data set, so that a new one is checked without being listed here."""
-    ids = {"class_id": dataset.classes.first().pk, "item_id": dataset.items.first().pk}
-    return {
-        route.name: reverse(
-            route.name,
-            args=[dataset.pk, *(ids.get(name, 999) for name in route.pattern.converters)],
-        )
-        for route in urls.dataset
-    }
+FOR_REVIEWERS = FOR_ANNOTATORS | {
+    "browse",
+    "browse-item",
+    "browse-label",
+    "browse-undo",
+    "review",
+    "team",
+}
 
 
 def test_every_page_sends_a_visitor_to_sign_in(tickets):

@@ -24,4 +24,4 @@ class Command(FewlabelCommand):
         user = create_user(name=name, admin=admin, password=secret)
         self.stdout.write(f"Created {name}. For a link to the pages, run: fewlabel signin {name}")
         self.stdout.write("API token, shown only now:")
-        self.stdout.write(issue_token(user=user))
+        self.stdout.write(issue_token(user=user, name="fewlabel adduser"))
