@@ -31,9 +31,15 @@ class TooLarge(Refusal):
     status = 413
 
 
-class TooFrequent(Refusal):
-    status = 429
+class NotNow(Refusal):
+    """The same request will work after `wait` seconds."""
+
+    status = 409
 
     def __init__(self, message: str, wait: int) -> None:
         super().__init__(message)
         self.wait = wait
+
+
+class TooFrequent(NotNow):
+    status = 429

@@ -42,6 +42,9 @@ TEXT_ENCODER = env.str("FEWLABEL_TEXT_ENCODER", "")
 # Likewise; "none" keeps image data sets on pixel features.
 IMAGE_ENCODER = env.str("FEWLABEL_IMAGE_ENCODER", "")
 
+# Whether slower methods take turns against the blend in the background.
+CHALLENGERS = env.bool("FEWLABEL_CHALLENGERS", True)
+
 # API calls a minute for each user and server process; 0 is no limit.
 RATE_LIMIT = env.int("FEWLABEL_RATE_LIMIT", 120_000)
 # Private networks that webhooks may be sent to.

@@ -8,7 +8,7 @@ from labeling import limits
 from labeling.api.endpoints import DATASET, Call, Routes
 from labeling.api.jobs import JobReply
 from labeling.api.pages import Page
-from labeling.api.reports import AuditReply, CertificateReply, RoundReply, reports
+from labeling.api.reports import AuditReply, CertificateReply, ChallengerReply, RoundReply, reports
 from labeling.api.shapes import Body, Params, Reply
 from labeling.models import Dataset, Job
 from labeling.services import datasets, overview
@@ -60,9 +60,10 @@ class DatasetReply(DatasetSummary, DatasetChanges):
     answers = serializers.IntegerField(help_text="Answers to queries, which the budget counts.")
     next_step = serializers.CharField(help_text="What to do next, in plain words.")
     problems = serializers.ListField(child=serializers.CharField())
-    jobs = JobReply(many=True, help_text="Background work that is queued or running.")
+    jobs = JobReply(many=True, help_text="Unfinished work that the next queries depend on.")
     round = RoundReply(allow_null=True, help_text="The latest model.")
     audit = AuditReply(allow_null=True, help_text="The latest audit.")
+    challengers = ChallengerReply(many=True, help_text="Slower methods tried against the blend.")
     certificates = CertificateReply(many=True)
 
     def get_fields(self) -> dict[str, serializers.Field]:
@@ -142,6 +143,6 @@ def _described(dataset: Dataset) -> dict[str, Any]:
         "answers": dataset.answer_count,
         "next_step": overview.next_step(dataset),
         "problems": overview.problems(dataset),
-        "jobs": dataset.jobs.unfinished().select_related("subject"),
+        "jobs": dataset.jobs.unfinished().foreground().select_related("subject"),
         **reports(dataset),
     }

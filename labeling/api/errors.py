@@ -11,7 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
 
-from labeling.errors import Refusal, TooFrequent
+from labeling.errors import NotNow, Refusal
 
 DETAIL_CHARACTERS = 4_000
 # For replies that Django makes before or after a view.
@@ -31,7 +31,7 @@ def failure(status: int, detail: str, headers: dict[str, str] | None = None) -> 
 
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     match error:
-        case TooFrequent():
+        case NotNow():
             return failure(error.status, str(error), {"Retry-After": str(error.wait)})
         case Refusal():
             return failure(error.status, str(error))

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from labeling.api.shapes import OpenReply, Reply
 from labeling.models import Audit, Dataset, Round
-from labeling.services import overview
+from labeling.services import challenges, overview
 
 
 class RoundReply(OpenReply):
@@ -26,6 +26,16 @@ class RoundReply(OpenReply):
     answers_to_finish = serializers.IntegerField(allow_null=True)
     suggested_target = serializers.FloatField(allow_null=True)
     advice = serializers.CharField()
+
+
+class ChallengerReply(OpenReply):
+    name = serializers.CharField()
+    family = serializers.CharField()
+    deep = serializers.BooleanField()
+    accuracy = serializers.FloatField(allow_null=True)
+    blend_accuracy = serializers.FloatField(allow_null=True, help_text="On the same answers.")
+    seconds = serializers.FloatField()
+    error = serializers.CharField()
 
 
 class AuditReply(Reply):
@@ -61,6 +71,7 @@ def reports(dataset: Dataset) -> dict[str, Any]:
     latest = dataset.rounds.succeeded().last()
     return {
         "round": latest and _described(latest),
+        "challengers": challenges.challengers(dataset),
         "audit": dataset.audits.last(),
         "certificates": [
             overview.describe_certificate(certificate)

@@ -22,7 +22,7 @@ FAILURES = {
     401: "The token is missing or not valid.",
     403: "Your role does not allow this, or a browser sent no CSRF token.",
     404: "There is no such thing, or it belongs to other people.",
-    409: "It contradicts what is stored.",
+    409: "It contradicts what is stored or, with `Retry-After`, is not ready yet.",
     413: "The request is over a limit on size.",
     415: "The body has the wrong Content-Type.",
     429: "Too many calls. `Retry-After` gives the seconds to wait.",
@@ -68,7 +68,7 @@ class EndpointSchema(AutoSchema):
         return {"x-role": role.value} if role else {}
 
     def get_override_parameters(self) -> list[Any]:
-        wait = OpenApiParameter("Retry-After", int, OpenApiParameter.HEADER, response=[429])
+        wait = OpenApiParameter("Retry-After", int, OpenApiParameter.HEADER, response=[409, 429])
         return [wait, *filter(None, [self.endpoint.params])]
 
     def get_request_serializer(self) -> Any:
