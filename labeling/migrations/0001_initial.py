@@ -293,7 +293,7 @@ class Migration(migrations.Migration):
             name='Prediction',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('items', models.JSONField(default=list, help_text='[[external id, data]], unless it is a file.')),
+                ('items', models.JSONField(default=list, help_text='[[external id, data, image in Base64]]')),
                 ('results', models.JSONField(null=True)),
                 ('refusal', models.TextField(blank=True)),
                 ('author', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
