@@ -15,20 +15,21 @@ ROLES = ["annotator", "reviewer", "owner"]
 RULES = {
     None: """list_datasets create_dataset accept_invitation change_password list_tokens create_token
         revoke_token""",
-    "annotator": """get_dataset get_job list_jobs get_image list_classes list_examples
-        list_proposals propose_class lease_queries answer_query skip_query undo_query flag_query
-        list_own_answers correct_answer list_skipped""",
+    "annotator": """get_dataset get_job list_jobs get_image get_thumbnail list_classes
+        list_examples list_proposals propose_class lease_queries answer_query skip_query undo_query
+        flag_query list_own_answers correct_answer list_skipped""",
     "reviewer": """browse_items count_items map_items browse_item list_review_queue
         look_for_mistakes decide_item undo_decision flag_item dismiss_flags list_bulks label_in_bulk
-        undo_bulk list_members get_team export""",
+        undo_bulk list_members get_team export predict predict_file get_prediction list_arrivals""",
     "owner": """update_dataset request_audit add_items import_file add_class edit_class
         archive_class merge_class get_cost_of_a_class accept_proposal decline_proposal set_member
         remove_member list_invitations invite revoke_invitation list_webhooks add_webhook
-        change_webhook delete_webhook ping_webhook list_deliveries delete_dataset""",
+        change_webhook delete_webhook ping_webhook list_deliveries export_answers get_model
+        delete_dataset""",
 }
 LEAST_ROLE = {name: role for role, names in RULES.items() for name in names.split()}
 # Things that only the person they belong to may touch.
-PERSONAL = {"query_id", "answer_id", "token_id"}
+PERSONAL = {"query_id", "answer_id", "token_id", "prediction_id"}
 
 
 @pytest.fixture

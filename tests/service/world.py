@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from labeling.models import Item
+from labeling.models.learning import ModelFile
 
 URL = "https://receiver.test/"
 CLASS = {"label": "a"}
@@ -18,17 +19,21 @@ BODIES = {
     "answer_query": CLASS,
     "change_password": {"new": "plum-kettle-41"},
     "change_webhook": {"active": False},
-    "correct_answer": {"label": "b"},
+    "correct_answer": {"label": "c"},
     "create_dataset": {"name": "new", "kind": "text"},
     "create_token": {"name": "new"},
     "decide_item": CLASS,
     "edit_class": {"description": "new"},
     "invite": {"role": "annotator"},
     "merge_class": {"into": "a"},
+    "predict": [{"data": {"text": "a new text"}}],
     "propose_class": {"name": "new"},
     "set_member": {"user": "spare", "role": "reviewer"},
     "update_dataset": {"target": 0.9},
 }
+
+# No worker runs, so nothing may wait for one.
+QUERIES = {"predict": "?wait=0", "predict_file": "?wait=0", "get_model": "?fresh=false"}
 
 
 class World:
@@ -50,15 +55,18 @@ class World:
             "file_format": "csv",
             "name": "spare",
             "invitation_id": invitation["id"],
-            "job_id": dataset.state()["jobs"][0]["id"],
+            "job_id": dataset.call("get", "jobs/")["results"][0]["id"],
             "class_id": self._make("classes/", {"name": "c"}),
             "proposal_id": self._make("proposals/", {"name": "d"}),
             "webhook_id": self._make("webhooks/", {"url": URL}),
             "bulk_id": self._make("bulks/", self.bodies["label_in_bulk"]),
         }
+        dataset.send([{"data": {"text": f"of {name}"}, "label": name} for name in "ab"])
         self._make(f"webhooks/{self.parts['webhook_id']}/ping/")
         self.own = {role: self._own(member, item) for role, member in self.members.items()}
         self._make(f"items/{item.pk}/flag/", {})
+        model = ModelFile(dataset_id=dataset.id, setup_version=0, answers_version=0)
+        model.file.save("model", ContentFile(b"model"))
         picture = io.BytesIO()
         Image.new("RGB", (4, 4)).save(picture, "PNG")
         item.image.save("picture.png", ContentFile(picture.getvalue()), save=False)
@@ -73,10 +81,11 @@ class World:
         client.skip(skipped)
         own = {
             "query_id": held["id"],
-            "answer_id": client.answer(answered, "a")["id"],
+            "answer_id": client.answer(answered, "b")["id"],
             "token_id": client.call("post", "account/tokens/", {"name": "spare"})["id"],
         }
         if client.name != "annotator":
+            own["prediction_id"] = member.call("post", "predict/?wait=0", BODIES["predict"])["id"]
             own["decision_id"] = member.call("post", f"items/{item.pk}/decide/", CLASS)["id"]
         return own
 
@@ -90,9 +99,8 @@ class World:
     def send(self, http, operation, parts):
         name, options = operation["operationId"], {}
         body = self.bodies.get(name)
-        if name == "import_file":
+        if name in ("import_file", "predict_file"):
             body = {"file": SimpleUploadedFile("rows.csv", b"text\nnew")}
             options = {"format": "multipart"}
-        return getattr(http, operation["method"])(
-            operation["path"].format(**parts), body, **options
-        )
+        path = operation["path"].format(**parts) + QUERIES.get(name, "")
+        return getattr(http, operation["method"])(path, body, **options)
