@@ -2,9 +2,10 @@
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from django.utils.text import slugify
+from rest_framework import serializers
 
 from labeling.api.endpoints import DATASET, Call, Routes
+from labeling.api.shapes import Params
 from labeling.files.writers import FORMATS
 from labeling.services import exports
 from labeling.services.access import Role
@@ -12,18 +13,48 @@ from labeling.services.access import Role
 routes = Routes()
 
 
+class ExportScope(Params):
+    scope = serializers.ChoiceField(
+        exports.SCOPES,
+        default="accepted",
+        help_text="`human`: people's labels only. `accepted`: certified ones too. "
+        "`suggestions`: also the model's guess for each open item, in columns of its own.",
+    )
+
+
 @routes.get(
     DATASET + "export.<slug:file_format>",
     role=Role.REVIEWER,
-    produces=[each.content_type for each in FORMATS.values()],
+    params=ExportScope,
+    produces=list(dict.fromkeys(exports.CONTENT_TYPES.values())),
     name="export",
 )
 def export(call: Call, file_format: str) -> StreamingHttpResponse:
-    """Download the items with their labels, streamed."""
-    content = exports.export(**call.scope, file_format=file_format)
-    name = f"{slugify(call.dataset.name, allow_unicode=True) or 'export'}.{file_format}"
+    """Download the items with their labels, streamed.
+
+    The format is `csv`, `xlsx`, `jsonl`, `json` or `parquet`; for texts and tables also
+    `label-studio`, and for images `zip`.
+    """
+    return _sent(exports.export(**call.scope, file_format=file_format, **call.params))
+
+
+@routes.get(
+    DATASET + "answers.<slug:file_format>",
+    role=Role.OWNER,
+    produces=[each.content_type for each in FORMATS.values()],
+    name="export-answers",
+)
+def export_answers(call: Call, file_format: str) -> StreamingHttpResponse:
+    """Download every answer with its author and time, streamed.
+
+    The format is `csv`, `xlsx`, `jsonl`, `json` or `parquet`.
+    """
+    return _sent(exports.export_answers(**call.scope, file_format=file_format))
+
+
+def _sent(download: exports.Download) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        content,
-        content_type=FORMATS[file_format].content_type,
-        headers={"Content-Disposition": content_disposition_header(True, name)},
+        download.content,
+        content_type=download.content_type,
+        headers={"Content-Disposition": content_disposition_header(True, download.name)},
     )

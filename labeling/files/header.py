@@ -1,7 +1,8 @@
-"""Finds the separator and the header row in the first lines of a CSV file."""
+"""Finds the separator and the header row at the start of a CSV file or worksheet."""
 
 import csv
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from labeling.errors import BadInput
@@ -69,19 +70,27 @@ def find_header(lines: list[str]) -> Header:
     if not all(readings):
         raise BadInput("The file has no header and no rows that can be read.")
     header = max(filter(None, readings), key=_plausibility)
-    _check_names(header)
     if len(header.record.cells) == 1:
-        return Header(NO_SEPARATOR, header.record, [])
+        return Header(NO_SEPARATOR, header.record, header.first_rows)
     return header
 
 
 def _read_with(separator: str, lines: list[str]) -> Header | None:
-    reader = csv.reader(lines, delimiter=separator)
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        reader, line = csv.reader(lines, delimiter=separator), 1
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+
+    return header_among(numbered(), separator)
+
+
+def header_among(rows: Iterable[tuple[int, list[str]]], separator: str = "") -> Header | None:
     records: list[Record] = []
-    line, after_gap = 1, False
-    for cells in reader:
+    after_gap = False
+    for line, cells in rows:
         record = Record(line, cells, after_gap)
-        line, after_gap = reader.line_num + 1, not record.width
+        after_gap = not record.width
         if record.width:
             records.append(record)
     if not records:
@@ -120,15 +129,14 @@ def _plausibility(header: Header) -> tuple[bool, ...]:
     )
 
 
-def _check_names(header: Header) -> None:
+def check_names(record: Record, first_rows: list[Record], unit: str) -> None:
     """Refuse a first row that is plainly an item, which would otherwise be lost."""
-    record = header.record
     if record.has_known_name:
         return
     names = record.filled
     numbers = [float(name.replace(",", ".")) for name in names if _NUMBER.fullmatch(name)]
     numbered = len(numbers) > 1 and numbers == sorted(set(numbers))  # Positions, years...
-    rows = [row.cells for row in header.first_rows if row.cells != record.cells]
+    rows = [row.cells for row in first_rows if row.cells != record.cells]
     has_sentence = any(len(name.split()) > 3 and not name.endswith("?") for name in names)
     recurs = any(
         sum(cells[place : place + 1] == [name] for cells in rows) > 1
@@ -138,6 +146,6 @@ def _check_names(header: Header) -> None:
     starts_with_number = _NUMBER.fullmatch(names[0]) and not numbered
     if starts_with_number or (has_sentence and (recurs or len(names) == 1)):
         raise BadInput(
-            f"Line {record.line} looks like an item, not like column names. "
+            f"{unit} {record.line} looks like an item, not like column names. "
             "Start the file with a header, such as: id,text,label"
         )

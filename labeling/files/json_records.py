@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
-from labeling.files.names import ID, TEXT, find_column
+from labeling.files.names import ID, LABEL, TEXT, VECTOR, find_column
 from labeling.files.source import Source
 from labeling.files.table import Row, Table
 from labeling.files.values import check_column_count, check_values, quoted
@@ -20,36 +20,44 @@ _BETWEEN_ITEMS = re.compile(r"[\s,\ufeff]*")
 
 
 class JsonTable(Table):
-    newline = None
+    description = "JSON"
 
     def __init__(self, source: Source) -> None:
-        super().__init__(source)
+        self.source, self.encoding = source, source.encoding
         keys: dict[str, Any] = {}
         count = 0
-        with source.open(self.newline) as file:
-            for row in _Scanner(file).objects():
+        with source.open(None) as file:
+            for row in json_objects(file):
                 count += 1
                 keys.update(row.values)
                 if len(keys) > limits.COLUMNS:
                     check_column_count(len(keys), f"Line {row.line}")
         self.columns = list(keys)
-        if count == 1:
-            _refuse_wrapper(keys)
+        self.lone_object = keys if count == 1 else None
 
-    def _read(self, file: TextIO) -> Iterator[Row]:
-        for row in _Scanner(file).objects():
-            check_values(row.values, f"Line {row.line}")
-            yield row
+    @property
+    def progress(self) -> float:
+        return self.source.progress
+
+    def rows(self) -> Iterator[Row]:
+        with self.source.open(None) as file:
+            for row in json_objects(file):
+                check_values(row.values, f"Line {row.line}")
+                yield row
 
 
-def _refuse_wrapper(values: dict[str, Any]) -> None:
+def json_objects(file: TextIO) -> Iterator[Row]:
+    return _Scanner(file).objects()
+
+
+def refuse_wrapper(values: dict[str, Any]) -> None:
     """A file such as `{"data": [...]}` would otherwise come in as one giant item."""
     if any(
         isinstance(values.get(find_column([*values], name) or name), str) for name in (ID, TEXT)
     ):
         return
     for name, value in values.items():
-        if value and isinstance(value, list | dict):
+        if value and isinstance(value, list | dict) and name not in (LABEL, VECTOR):
             raise BadInput(
                 f"The file is a single JSON object, with its data inside {quoted(name)}. "
                 "Save the items as a list of objects, or as one object a line."

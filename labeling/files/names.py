@@ -5,9 +5,11 @@ from itertools import count
 
 from labeling.files.values import class_key
 
-ID, TEXT, LABEL = "id", "text", "label"
+ID, TEXT, LABEL, VECTOR = "id", "text", "label", "vector"
 SOURCE, CONFIDENCE = "label_source", "confidence"
-HUMAN, ACCEPTED = "human", "accepted"
+SUGGESTION_COLUMNS = ("suggestion", "suggestion_confidence")
+ANSWER_COLUMNS = ("item_number", "answered_by", "answered_at", "answered_how", "undone_at")
+HUMAN, ACCEPTED, SUGGESTED = "human", "accepted", "suggested"
 
 
 def find_column(columns: Sequence[str], name: str) -> str | None:
@@ -19,7 +21,8 @@ def find_column(columns: Sequence[str], name: str) -> str | None:
 
 
 def has_export_columns(columns: Sequence[str]) -> bool:
-    return all(find_column(columns, name) for name in (SOURCE, CONFIDENCE))
+    of_items = all(find_column(columns, name) for name in (SOURCE, CONFIDENCE))
+    return of_items or set(ANSWER_COLUMNS) <= set(columns)
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

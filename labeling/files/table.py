@@ -1,41 +1,82 @@
 """What every reader gives: column names, and rows that can be streamed any number of times."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TextIO
+from datetime import datetime
+from typing import Any
 
-from labeling.files.source import Source
+from labeling.files.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a reader may know besides the file."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    classes: Collection[str] = ()
+    """The keys of the data set's classes."""
+
+
+@dataclass(slots=True)
+class Annotation:
+    """What one person chose in another tool, by column."""
+
+    values: dict[str, Any]
+    author: str = ""
+    time: datetime | None = None
 
 
 @dataclass(slots=True)
 class Row:
     line: int
     values: dict[str, Any]
+    picture: Callable[[], Picture] | None = None
+    """Decodes its image, which a preview has no need of."""
+    annotations: Sequence[Annotation] | None = None
 
 
 class Table(ABC):
     columns: list[str]
-    newline: str | None = ""
+    description: str
+    """Its format in a few words."""
+    unit = "Line"
+    encoding: str | None = None
+    sheets: Sequence[str] = ()
+    has_images = False
+    label_columns: Sequence[str] = ()
+    """Where the format says that the labels are, or may be."""
+    classes: Sequence[str] = ()
+    """Those that the file declares, whether or not a row has them."""
+    notes: Sequence[str] = ()
+    """What was left out. Complete once all rows are read."""
+    _share = 0.0
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self._file: TextIO | None = None
-        self._finished = False
-
+    @abstractmethod
     def rows(self) -> Iterator[Row]:
         """The rows in file order. Raises a refusal at the first one that cannot be imported."""
-        self._finished = False
-        with self.source.open(self.newline) as self._file:
-            yield from self._read(self._file)
-        self._finished = True
 
     @property
     def progress(self) -> float:
         """The share of the file that the latest call of `rows` has read."""
-        if self._file is None or self._file.closed:
-            return float(self._finished)
-        return self._file.buffer.tell() / self.source.size
+        return self._share
 
-    @abstractmethod
-    def _read(self, file: TextIO) -> Iterator[Row]: ...
+    def where(self, row: Row) -> str:
+        """The row's place, to start a message with."""
+        return f"{self.unit} {row.line}"
+
+    def name_of(self, row: Row) -> str:
+        return self.where(row)
+
+
+class Adapted(Table):
+    """Another table, read by the rules of the tool that wrote it."""
+
+    def __init__(self, inner: Table, description: str) -> None:
+        self.inner, self.description = inner, description
+        self.columns, self.unit, self.encoding = inner.columns, inner.unit, inner.encoding
+
+    @property
+    def progress(self) -> float:
+        return self.inner.progress

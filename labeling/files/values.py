@@ -1,32 +1,50 @@
 """Single values: their spelling as text, and whether they can be stored and exported."""
 
-import json
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
+from sslcore.cells import as_text as as_text
+from sslcore.cells import to_json as to_json
 
 # PostgreSQL stores no NUL, and UTF-8 has no spelling for half of a surrogate pair.
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
-to_json = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def as_text(value: Any) -> str:
-    """A cell or JSON value as the string that features and CSV files use."""
-    if isinstance(value, str):
-        return value
-    if type(value) in (int, float):
-        return repr(value)
-    return "" if value is None else to_json(value)
+_BETWEEN_NUMBERS = str.maketrans(",;[](){}", " " * 8)
+_LARGEST_FLOAT32 = 3.4e38
 
 
 def as_label(value: Any) -> str | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # pandas writes class 1 as 1.0 once some rows have no label.
     return as_text(value).strip() or None
+
+
+def as_vector(value: Any) -> list[float]:
+    """A list of numbers, or a text of them such as `[0.1, 0.2]` or `0.1 0.2`."""
+    parts = value.translate(_BETWEEN_NUMBERS).split() if isinstance(value, str) else value
+    try:
+        vector = list(map(float, parts)) if isinstance(parts, list) else []
+    except (TypeError, ValueError, OverflowError):
+        vector = []
+    if not vector or not sum(map(abs, vector)) < _LARGEST_FLOAT32:
+        raise BadInput(f"{quoted(as_text(value))} is no vector: a list of finite numbers.")
+    return vector
+
+
+def as_time(value: Any) -> datetime | None:
+    """An ISO time, in UTC unless it says otherwise, or seconds since 1970. Else None."""
+    try:
+        if not isinstance(value, str):
+            return datetime.fromtimestamp(value, UTC)
+        time = datetime.fromisoformat(value)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError, OSError):
+        return None
 
 
 def class_key(name: str) -> str:
@@ -37,6 +55,11 @@ def class_key(name: str) -> str:
 def quoted(name: str) -> str:
     """A user's word for a message: short, and storable whatever it holds."""
     return repr(name if len(name) <= 60 else name[:57] + "...")
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more
 
 
 def is_storable(text: str) -> bool:
@@ -80,7 +103,7 @@ def _check_structure(value: Any, what: str, depth: int) -> None:
         if _UNSTORABLE.search(value):
             raise BadInput(
                 f"{what} holds a broken character (half of a surrogate pair, or bytes in "
-                "another encoding). Correct it, and save the text as UTF-8."
+                "another encoding). Correct it and save the text as UTF-8, or state the encoding."
             )
     elif isinstance(value, float) and not math.isfinite(value):
         raise BadInput(f"{what} is NaN or infinite. Write null for a missing number.")

@@ -1,4 +1,4 @@
-"""Exports as streams of UTF-8 bytes."""
+"""Tables as streams of bytes."""
 
 import csv
 import io
@@ -9,7 +9,9 @@ from typing import Any
 
 from labeling.files.formulas import guard
 from labeling.files.names import CONFIDENCE, LABEL, SOURCE, unused_name
+from labeling.files.parquet import write_parquet
 from labeling.files.values import as_text, class_key, to_json
+from labeling.files.xlsx import write_xlsx
 
 CHUNK_CHARACTERS = 32 * 1024
 
@@ -22,20 +24,26 @@ class Format:
     write: Callable[[list[str], Rows], Iterator[bytes]]
 
 
-def export_header(columns: list[str], label_column: str | None) -> list[str]:
-    """The imported columns in order, then those that an export adds."""
+def export_header(
+    columns: list[str], label_column: str | None, added: Sequence[str] = (SOURCE, CONFIDENCE)
+) -> list[str]:
+    """The imported columns in order, then a label column if they have none, then `added`."""
     header: list[str] = []
     for column in columns:
-        ours = (SOURCE, CONFIDENCE) if column == label_column else (LABEL, SOURCE, CONFIDENCE)
+        ours = added if column == label_column else (LABEL, *added)
         if class_key(column) in ours:
             column = unused_name(f"{column}_original", [*columns, *header])
         header.append(column)
-    return [*header, *([LABEL] if label_column is None else []), SOURCE, CONFIDENCE]
+    return [*header, *([LABEL] if label_column is None else []), *added]
 
 
 def write_csv(columns: list[str], rows: Rows) -> Iterator[bytes]:
+    return csv_rows(chain([columns], rows))
+
+
+def csv_rows(rows: Rows) -> Iterator[bytes]:
     buffer = io.StringIO()
-    cells = (map(guard, map(as_text, row)) for row in chain([columns], rows))
+    cells = (map(guard, map(as_text, row)) for row in rows)
     return _chunks(buffer, csv.writer(buffer).writerow, cells)
 
 
@@ -43,6 +51,16 @@ def write_jsonl(columns: list[str], rows: Rows) -> Iterator[bytes]:
     buffer = io.StringIO()
     lines = (_one_line(to_json(dict(zip(columns, row, strict=True)))) for row in rows)
     return _chunks(buffer, buffer.write, lines)
+
+
+def write_json(columns: list[str], rows: Rows) -> Iterator[bytes]:
+    return json_list(dict(zip(columns, row, strict=True)) for row in rows)
+
+
+def json_list(objects: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    buffer = io.StringIO()
+    entries = ((",\n" if number else "\n") + to_json(each) for number, each in enumerate(objects))
+    return _chunks(buffer, buffer.write, chain(["["], entries, ["\n]\n"]))
 
 
 def _one_line(text: str) -> str:
@@ -67,5 +85,8 @@ def _chunks(
 
 FORMATS = {
     "csv": Format("text/csv; charset=utf-8", write_csv),
+    "xlsx": Format("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", write_xlsx),
     "jsonl": Format("application/x-ndjson; charset=utf-8", write_jsonl),
+    "json": Format("application/json", write_json),
+    "parquet": Format("application/vnd.apache.parquet", write_parquet),
 }

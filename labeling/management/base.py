@@ -44,13 +44,26 @@ class FewlabelCommand(BaseCommand):
 
 
 def add_column_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--kind", choices=["text", "table"], help="default: guessed")
-    for role in ("id", "text", "label"):
-        parser.add_argument(f"--{role}-column", metavar="C", help=f"default: the one named {role}")
+    option = parser.add_argument
+    option("--kind", choices=Dataset.Kind.values, help="default: guessed")
+    option("--id-column", metavar="C", help="default: the one named id")
+    option(
+        "--text-column",
+        metavar="C",
+        action="append",
+        help="repeat it for several; default: the one named text",
+    )
+    option("--label-column", metavar="C", help="default: the one named label")
+    option("--feature-columns", metavar="C", nargs="+", help="default: all but ids and the label")
+    option("--vector-column", metavar="C", help="your own vectors; default: vector or embedding")
+    option("--encoding", metavar="E", help="such as cp1250, for a file that is not UTF-8")
+    option("--sheet", metavar="NAME", help="of a workbook; default: the first with content")
 
 
 def column_options(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in ("id_column", "text_column", "label_column")}
+    """Those of `add_column_options` that `Reading` takes."""
+    columns = ("id_column", "text_column", "label_column", "feature_columns", "vector_column")
+    return {name: options[name] for name in (*columns, "encoding", "sheet")}
 
 
 def find_dataset(name: str) -> Dataset | None:

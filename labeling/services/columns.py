@@ -7,11 +7,12 @@ from typing import Any
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.layout import Layout, guess_layout
-from labeling.files.table import Row
-from labeling.files.values import class_key
+from labeling.files.names import CONFIDENCE, SOURCE, SUGGESTION_COLUMNS, find_column
+from labeling.files.values import as_vector, class_key, listed, quoted
 from labeling.files.writers import export_header
 from labeling.models import Dataset
-from labeling.services.ingest import NewItem
+
+DATA_ROLES = ("feature", "vector", "extra")
 
 
 @dataclass(frozen=True)
@@ -20,91 +21,142 @@ class Mapping:
     stored: dict[str, str]
     """The data set's name for each incoming column that is neither the id nor the label."""
     features: list[str]
-    columns: list[dict[str, str]]
+    columns: list[dict[str, Any]]
     """What the data set's `columns` must include afterwards."""
+    vector: dict[str, Any] | None
+    """The entry of the column with the user's vectors. It has their `size`."""
+
+    @property
+    def learned(self) -> list[str]:
+        """The columns that the learner sees."""
+        return [*self.features, self.vector["name"]] if self.vector else self.features
 
     def require_features(self) -> None:
-        if missing := set(self.features) - set(self.stored.values()):
-            hint = " Say which column has the text." if self.layout.kind == "text" else ""
+        if missing := set(self.learned) - set(self.stored.values()):
+            is_text = self.layout.kind == "text" and min(missing) in self.features
+            hint = " Say which column has the text." if is_text else ""
             raise BadInput(
                 f"There is no column {min(missing)!r}, which the data set learns from.{hint}"
             )
 
     def data_of(self, values: dict[str, Any]) -> dict[str, Any]:
         stored = self.stored
-        return {stored[name]: value for name, value in values.items() if name in stored}
+        data = {stored[name]: value for name, value in values.items() if name in stored}
+        if self.vector:
+            name, size = self.vector["name"], self.vector["size"]
+            if (found := len(_vector(data, name))) != size:
+                raise BadInput(f"The vector {quoted(name)} has {found} numbers, not {size}.")
+        return data
 
-    def item_of(self, row: Row) -> NewItem:
-        where, id_column = f"Line {row.line}", self.layout.id_column
-        try:
-            label = self.layout.label_of(row.values)
-        except BadInput as error:
-            raise BadInput(f"{where}: {error}") from None
-        external_id = row.values.get(id_column) if id_column else None
-        return NewItem(where, external_id, self.data_of(row.values), label)
+    def item_of(self, row: Any) -> Any:  # SHIM
+        from labeling.services.ingest import NewItem
+
+        label = next(iter(self.layout.labels_of(row.values)), None)
+        return NewItem(
+            f"Line {row.line}",
+            row.values.get(self.layout.id_column),
+            self.data_of(row.values),
+            label,
+        )
 
 
 def map_columns(
-    dataset: Dataset, names: list[str], sample: list[dict[str, Any]], **options: str | None
+    dataset: Dataset, names: list[str], sample: list[dict[str, Any]], **options: Any
 ) -> Mapping:
-    """The first import decides the columns' roles; later ones are matched to them by name."""
-    if dataset.kind == Dataset.Kind.IMAGE:
-        raise BadInput("This is an image data set; rows of text or numbers cannot be added to it.")
-    text_chosen = bool(options.get("text_column"))
-    text_role = [("text_column", "feature")] if dataset.kind == Dataset.Kind.TEXT else []
-    for option, role in [("id_column", "id"), ("label_column", "label"), *text_role]:
-        if options.get(option) is None:
-            options[option] = _match(dataset.columns_with(role), names)
+    """The first import decides the columns' roles; later ones are matched to them by name.
+
+    The options are those of `guess_layout`. A data set without a kind takes the guessed one.
+    """
+    chosen = bool(options.get("text_column") or options.get("feature_columns"))
+    for role in ("id", "label", "vector"):
+        if options.get(f"{role}_column") is None:
+            options[f"{role}_column"] = next(
+                iter(_matches(dataset.columns_with(role), names)), None
+            )
+    features = dataset.columns_with("feature")
+    if dataset.columns and not dataset.columns_with("vector"):
+        if options["vector_column"]:
+            raise BadInput("This data set has no vectors. They must come with its first import.")
+        options["vector_column"] = ""
+    if not chosen and dataset.kind == Dataset.Kind.TEXT:
+        options["text_column"] = _matches(features, names) or options.get("text_column")
     layout = guess_layout(names, sample, kind=dataset.kind, **options)
 
     roles = {layout.id_column: "id", layout.label_column: "label"}
     incoming = [name for name in names if name not in roles and name not in layout.ignored_columns]
-    stored = _stored_names(dataset, layout, incoming)
-    if text_chosen and dataset.kind == Dataset.Kind.TEXT and dataset.columns:
-        wanted, chosen = dataset.columns_with("feature")[0], layout.feature_columns[0]
-        if stored[chosen] != wanted and wanted in stored.values():
-            raise BadInput(f"This data set learns from {wanted!r}, not from {chosen!r}.")
-        stored[chosen] = wanted
-    features = dataset.columns_with("feature") or [stored[name] for name in layout.feature_columns]
+    stored = _stored_names(dataset, incoming)
+    if chosen and features:
+        _use_as(layout.feature_columns, features, stored)
+    if layout.vector_column and dataset.columns:
+        _use_as([layout.vector_column], dataset.columns_with("vector"), stored)
+    features = features or [stored[name] for name in names if name in layout.feature_columns]
+    vector = next((column for column in dataset.columns if column["role"] == "vector"), None)
+    if layout.vector_column and not vector:
+        vector = _vector_entry(layout.vector_column, sample[0])
 
     columns = []
     for name in names:
-        if name in stored:
+        if vector and stored.get(name) == vector["name"]:
+            columns.append(vector)
+        elif name in stored:
             role = "feature" if stored[name] in features else "extra"
             columns.append({"name": stored[name], "role": role})
         elif name in roles and not dataset.columns_with(roles[name]):
             columns.append({"name": name, "role": roles[name]})
     if len({column["name"] for column in dataset.columns + columns}) > limits.COLUMNS:
         raise TooLarge(f"A data set has at most {limits.COLUMNS:,} columns.")
-    return Mapping(layout, stored, features, columns)
+    return Mapping(layout, stored, features, columns, vector)
 
 
-def header_of(dataset: Dataset) -> list[str]:
+def header_of(dataset: Dataset, added: Sequence[str] = (SOURCE, CONFIDENCE)) -> list[str]:
     """The export's column names: one for each of the data set's columns, then ours."""
     ids, labels = dataset.columns_with("id"), dataset.columns_with("label")
     taken = {column["name"] for column in dataset.columns}
     names = []
     for column in dataset.columns:
         name = column["name"]
-        if column["role"] in ("feature", "extra") and name in ids + labels:
+        if column["role"] in DATA_ROLES and name in ids + labels:
             while name in taken:
                 name += "_original"
         names.append(name)
-    return export_header(names, labels[0] if labels else None)
+    return export_header(names, labels[0] if labels else None, added)
 
 
-def _stored_names(dataset: Dataset, layout: Layout, incoming: list[str]) -> dict[str, str]:
-    existing = dataset.columns_with("feature", "extra")
+def _stored_names(dataset: Dataset, incoming: list[str]) -> dict[str, str]:
+    existing = dataset.columns_with(*DATA_ROLES)
     spelled = {class_key(name): name for name in existing if name not in incoming}
-    if layout.ignored_columns:  # One of our exports, in which some columns got a suffix.
-        for exported, column in zip(header_of(dataset), dataset.columns, strict=False):
-            if column["name"] in existing and exported != column["name"]:
-                spelled[class_key(exported)] = column["name"]
+    # In one of our exports, some columns got a suffix.
+    suffixed = header_of(dataset, (SOURCE, CONFIDENCE, *SUGGESTION_COLUMNS))
+    for exported, column in zip(suffixed, dataset.columns, strict=False):
+        if column["name"] in existing and column["name"] not in incoming:
+            spelled.setdefault(class_key(exported), column["name"])
     return {
         name: name if name in existing else spelled.pop(class_key(name), name) for name in incoming
     }
 
 
-def _match(known: Sequence[str], names: Sequence[str]) -> str | None:
-    keys = {class_key(name) for name in known}
-    return next((name for name in names if class_key(name) in keys), None)
+def _use_as(chosen: Sequence[str], wanted: list[str], stored: dict[str, str]) -> None:
+    """Let the chosen columns stand in for those that the data set learns from."""
+    strangers = [name for name in chosen if stored[name] not in wanted]
+    absent = [name for name in wanted if name not in stored.values()]
+    if len(chosen) != len(wanted) or len(strangers) != len(absent):
+        raise BadInput(f"This data set learns from {listed(wanted)}, not from {listed(chosen)}.")
+    stored.update(zip(strangers, absent, strict=True))
+
+
+def _vector_entry(name: str, first: dict[str, Any]) -> dict[str, Any]:
+    size = len(_vector(first, name))
+    if size > limits.VECTOR_NUMBERS:
+        raise TooLarge(f"A vector has {size:,} numbers; the limit is {limits.VECTOR_NUMBERS:,}.")
+    return {"name": name, "role": "vector", "size": size}
+
+
+def _vector(values: dict[str, Any], name: str) -> list[float]:
+    try:
+        return as_vector(values.get(name))
+    except BadInput as error:
+        raise BadInput(f"Every item needs a vector in {quoted(name)}, and {error}") from None
+
+
+def _matches(known: Sequence[str], names: Sequence[str]) -> list[str]:
+    return [found for name in known if (found := find_column(names, name))]

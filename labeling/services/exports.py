@@ -1,58 +1,197 @@
-"""The imported rows with their labels, streamed from one consistent state."""
+"""The imported rows with their labels, or every answer, streamed from one consistent state."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from django.core.files.storage import default_storage
+from django.db.models.functions import Coalesce
+from django.utils.text import slugify
 
 from labeling.errors import BadInput
-from labeling.files.writers import FORMATS
+from labeling.files.image_export import ImageRow, write_image_folder
+from labeling.files.names import (
+    ACCEPTED,
+    ANSWER_COLUMNS,
+    CONFIDENCE,
+    HUMAN,
+    SOURCE,
+    SUGGESTED,
+    SUGGESTION_COLUMNS,
+)
+from labeling.files.pictures import Picture
+from labeling.files.tools.label_studio import task_of
+from labeling.files.values import as_text
+from labeling.files.writers import FORMATS, json_list
 from labeling.models import Dataset, Item, User
 from labeling.services.access import Role, require
 from labeling.services.columns import header_of
+from labeling.services.suggestions import suggestions_by_group
 
-Source = Item.Source
+LABEL_STUDIO, IMAGE_FOLDER = "label-studio", "zip"
+CONTENT_TYPES = {name: each.content_type for name, each in FORMATS.items()} | {
+    LABEL_STUDIO: "application/json",
+    IMAGE_FOLDER: "application/zip",
+}
+SCOPES = ("human", "accepted", "suggestions")
 
 
-def export(*, user: User, dataset: Dataset, file_format: str) -> Iterator[bytes]:
+class Exported(NamedTuple):
+    external_id: Any
+    data: dict[str, Any]
+    label: str | None
+    source: str
+    """With a label: human, accepted or suggested."""
+    confidence: float | None
+    picture: Picture | None = None
+    """Needed for an image folder only."""
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content_type: str
+    content: Iterator[bytes]
+
+
+def export(*, user: User, dataset: Dataset, file_format: str, scope: str = "accepted") -> Download:
+    """`scope` names the least certain labels that it includes."""
     require(user, dataset, Role.REVIEWER)
-    _check_format(file_format)
-    return FORMATS[file_format].write(header_of(dataset), _rows(dataset))
+    if scope not in SCOPES:
+        raise BadInput(f"Unknown scope {scope!r}. Choose from: {', '.join(SCOPES)}.")
+    items = _items(dataset, scope, with_pictures=file_format == IMAGE_FOLDER)
+    content = write_items(dataset, file_format, items, suggestions=scope == "suggestions")
+    ending = "-label-studio.json" if file_format == LABEL_STUDIO else f".{file_format}"
+    return _download(dataset, ending, file_format, content)
+
+
+def export_answers(*, user: User, dataset: Dataset, file_format: str) -> Download:
+    """One row an answer, undone ones too, with its item's columns."""
+    require(user, dataset, Role.OWNER)
+    _check_format(file_format, FORMATS)
+    rows = _answers(dataset)
+    content = FORMATS[file_format].write(header_of(dataset, ANSWER_COLUMNS), rows)
+    return _download(dataset, f"-answers.{file_format}", file_format, content)
+
+
+def formats_for(dataset: Dataset) -> list[str]:
+    return [*FORMATS, IMAGE_FOLDER if dataset.kind == Dataset.Kind.IMAGE else LABEL_STUDIO]
 
 
 def format_of(path: Path | None) -> str:
-    return _check_format((path and path.suffix[1:].lower()) or "csv")
+    return _check_format((path and path.suffix[1:].lower()) or "csv", CONTENT_TYPES)
 
 
-def _check_format(name: str) -> str:
-    if name not in FORMATS:
-        raise BadInput(f"Unknown format {name!r}. Choose from: {', '.join(FORMATS)}.")
+def write_items(
+    dataset: Dataset, file_format: str, items: Iterable[Exported], *, suggestions: bool = False
+) -> Iterator[bytes]:
+    """`dataset` need not be saved; it gives the kind and the columns."""
+    _check_format(file_format, formats_for(dataset))
+    if file_format == LABEL_STUDIO:
+        return json_list(_tasks(dataset, items))
+    header = header_of(dataset, (SOURCE, CONFIDENCE, *(SUGGESTION_COLUMNS if suggestions else ())))
+    row_of = partial(_row, _places(dataset), suggestions)
+    if file_format != IMAGE_FOLDER:
+        return FORMATS[file_format].write(header, map(row_of, items))
+    images = (
+        ImageRow(
+            row_of(item),
+            as_text(item.external_id),
+            None if item.source == SUGGESTED else item.label,
+            item.picture,
+        )
+        for item in items
+        if item.picture
+    )
+    return write_image_folder(header, images)
+
+
+def _check_format(name: str, known: Iterable[str]) -> str:
+    if name not in known:
+        raise BadInput(f"There is no format {name!r} for this. Choose from: {', '.join(known)}.")
     return name
 
 
-def export_row(
-    dataset: Dataset,
-    external_id: Any,
-    data: dict[str, Any],
-    label: str | None,
-    source: str,
-    confidence: float | None,
-) -> list[Any]:
-    """One row under `header_of(dataset)`."""
-    ours = {"id": external_id, "label": label}
-    row = [ours[c["role"]] if c["role"] in ours else data.get(c["name"]) for c in dataset.columns]
-    if not any(column["role"] == "label" for column in dataset.columns):
-        row.append(label)
-    row.append(None if label is None else source)
-    row.append(confidence if source == Source.ACCEPTED else None)
+def _download(
+    dataset: Dataset, ending: str, file_format: str, content: Iterator[bytes]
+) -> Download:
+    """Its start is made at once, so that a refusal comes before a reply has begun."""
+    name = slugify(dataset.name, allow_unicode=True) or "export"
+    start = list(islice(content, 1))
+    return Download(name + ending, CONTENT_TYPES[file_format], chain(start, content))
+
+
+def _places(dataset: Dataset) -> list[tuple[str, str]]:
+    """The role and name of each column before those that an export adds."""
+    places = [(column["role"], column["name"]) for column in dataset.columns]
+    return places if dataset.columns_with("label") else [*places, ("label", "")]
+
+
+def _cells(places: list[tuple[str, str]], name: Any, data: dict[str, Any], label: Any) -> list[Any]:
+    return [
+        name if role == "id" else label if role == "label" else data.get(column)
+        for role, column in places
+    ]
+
+
+def _row(places: list[tuple[str, str]], suggestions: bool, item: Exported) -> list[Any]:
+    external_id, data, label, source, confidence, _ = item
+    if label is None or source == SUGGESTED:
+        row = [*_cells(places, external_id, data, None), None, None]
+    else:
+        row = _cells(places, external_id, data, label)
+        row += (ACCEPTED, confidence) if source == ACCEPTED else (HUMAN, None)
+    if suggestions:
+        row += (label, confidence) if source == SUGGESTED else (None, None)
     return row
 
 
-def _rows(dataset: Dataset) -> Iterator[list[Any]]:
+def _tasks(dataset: Dataset, items: Iterable[Exported]) -> Iterator[dict[str, Any]]:
+    places, header = _places(dataset), header_of(dataset, ())
+    label_at = [role for role, _ in places].index("label")
+    texts = dataset.columns_with("feature")
+    for item in items:
+        data = dict(zip(header, _cells(places, item.external_id, item.data, None), strict=True))
+        del data[header[label_at]]
+        yield task_of(data, header[label_at], texts[0], item.label, item.source, item.confidence)
+
+
+def _items(dataset: Dataset, scope: str, *, with_pictures: bool) -> Iterator[Exported]:
+    suggested = suggestions_by_group(dataset) if scope == "suggestions" else {}
     # One statement, so one snapshot. Imports that complete meanwhile may bring other columns.
     items = dataset.items.in_order().filter(origin__sequence__lte=dataset.items_version)
-    fields = items.values_list(
-        "external_id", "data", "source", "human_label__name", "accepted_label__name", "confidence"
+    labels = ("source", "human_label__name", "accepted_label__name", "confidence")
+    rows = items.values_list("external_id", "data", "group", "image", *labels).iterator(500)
+    for external_id, data, group, image, source, label, accepted, confidence in rows:
+        if source == ACCEPTED and scope != "human":
+            label = accepted
+        elif source == Item.Source.OPEN and group in suggested:
+            source, (label, confidence) = SUGGESTED, suggested[group]
+        picture = _picture(image) if with_pictures else None
+        yield Exported(external_id, data, label, source, confidence, picture)
+
+
+def _picture(name: str) -> Picture:
+    with default_storage.open(name) as file:
+        return Picture(file.read(), PurePosixPath(name).suffix)
+
+
+def _answers(dataset: Dataset) -> Iterator[list[Any]]:
+    version, places = dataset.items_version, _places(dataset)
+    answers = dataset.answers.filter(item__origin__sequence__lte=version).exclude(
+        origin__isnull=False, origin__sequence=None
     )
-    for external_id, data, source, human, accepted, confidence in fields.iterator():
-        label = accepted if source == Source.ACCEPTED else human
-        yield export_row(dataset, external_id, data, label, source, confidence)
+    fields = answers.order_by("item", "id").values_list(
+        "item__external_id", "item__data", Coalesce("label__merged_into__name", "label__name"),
+        "item", "author_name", "author__username", "created_at", "how", "undone_at",
+    )  # fmt: skip
+    for name, data, label, item, guest, account, time, how, undone in fields.iterator(500):
+        said = [item, guest or account, time.isoformat(), how, undone and undone.isoformat()]
+        yield _cells(places, name, data, label) + said
+
+
+def export_row(dataset: Dataset, *item: Any) -> list[Any]:  # SHIM
+    return _row(_places(dataset), False, Exported(*item))

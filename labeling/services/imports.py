@@ -9,19 +9,18 @@ from typing import Any
 from uuid import uuid4
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from labeling import limits
 from labeling.errors import Conflict, NotFound, TooLarge
-from labeling.files.layout import Layout, guess_layout
-from labeling.files.readers import Table, read_table
+from labeling.files.archives import Folder
 from labeling.files.values import class_key
 from labeling.models import Dataset, Import, Job, User
 from labeling.services import jobs
 from labeling.services.access import Role, author, locked, require
-from labeling.services.columns import Mapping, map_columns
 from labeling.services.ingest import Ingestion, discard
-from labeling.services.labels import chunks
+from labeling.services.reading import Reading
 
 SAMPLE_ROWS = 1_000
 PREVIEW_ROWS = 100_000
@@ -30,15 +29,12 @@ DRAFT_LIFE = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Preview:
-    columns: list[str]
-    sample: list[dict[str, Any]]
-    layout: Layout
     classes: list[tuple[str, int]]
     """Each label's first spelling and its count."""
     rows: int
+    labelled: int
     whole: bool
-    """Whether `rows` and `classes` cover the whole file, not just its start."""
-    encoding: str
+    """Whether these figures cover the whole file, not just its start."""
 
 
 def stage_file(*, user: User, file: File) -> Import:
@@ -50,6 +46,20 @@ def stage_file(*, user: User, file: File) -> Import:
     return staged
 
 
+def stage_folder(*, user: User, folder: Path) -> Import:
+    """Keep a folder of this machine as a ZIP archive, which a worker elsewhere can read too."""
+    listing = Folder(folder)
+    staged = Import(author=author(user), name=listing.name[-255:])
+    staged.file.save(uuid4().hex, ContentFile(b""))
+    try:
+        with staged.file.open("wb") as target:
+            listing.pack(target.file)
+    except BaseException:
+        drop_staged(staged)
+        raise
+    return staged
+
+
 def get_staged(*, user: User, import_id: int) -> Import:
     staged = Import.objects.filter(pk=import_id, author=author(user), dataset=None).first()
     if staged is None:
@@ -57,47 +67,36 @@ def get_staged(*, user: User, import_id: int) -> Import:
     return staged
 
 
-def file_columns(staged: Import) -> list[str]:
-    """The columns to choose from, even where no layout can be guessed."""
-    return _open(staged)[0].columns
+def read_staged(staged: Import, dataset: Dataset, **options: Any) -> Reading:
+    """`dataset` may be one that is not saved yet. The options are those of `Reading`."""
+    classes = dataset.classes.active().values_list("key", flat=True) if dataset.pk else ()
+    return Reading(dataset, Path(staged.file.path), staged.name, classes=set(classes), **options)
 
 
-def preview_file(staged: Import, into: Dataset | None = None, **options: str | None) -> Preview:
-    """`options` are `id_column`, `text_column`, `label_column` and, without `into`, `kind`.
-
-    An option of None is guessed.
-    """
-    table, sample = _open(staged)
-    if into:
-        layout = _map(into, table, sample, options).layout
-    else:
-        layout = guess_layout(table.columns, sample, **options)
-    spelling: dict[str, str] = {}
-    counts: Counter[str] = Counter()
-    rows = 0
-    for row in islice(table.rows(), PREVIEW_ROWS):
-        rows += 1
-        if (label := layout.label_of(row.values)) is not None:
-            counts[spelling.setdefault(class_key(label), label)] += 1
+def preview_of(reading: Reading) -> Preview:
+    """No image is decoded for it."""
+    spelling = {class_key(name): name for name in reading.table.classes if name}
+    counts = Counter(dict.fromkeys(spelling.values(), 0))
+    rows = labelled = 0
+    for row in islice(reading.table.rows(), PREVIEW_ROWS):
+        label, answers = reading.labels_of(row)
+        names = {each.label for each in answers} if answers else [label] if label else []
+        for name in names:
+            counts[spelling.setdefault(class_key(name), name)] += 1
+        rows, labelled = rows + 1, labelled + bool(names)
     classes = sorted(counts.items(), key=lambda pair: class_key(pair[0]))
-    whole = rows < PREVIEW_ROWS
-    return Preview(table.columns, sample[:8], layout, classes, rows, whole, table.source.encoding)
+    return Preview(classes, rows, labelled, rows < PREVIEW_ROWS)
 
 
 def start_import(
-    *,
-    user: User,
-    dataset: Dataset,
-    staged: Import,
-    id_column: str | None = None,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    add_classes: bool = False,
+    *, user: User, dataset: Dataset, staged: Import, add_classes: bool = False, **reading: Any
 ) -> Job:
-    """Labels that are no class are refused, unless `add_classes` or there are no classes yet."""
+    """Labels that are no class are refused, unless `add_classes` or there are no classes yet.
+
+    The other options are those of `Reading`.
+    """
     require(user, dataset, Role.OWNER)
-    columns = {"id_column": id_column, "text_column": text_column, "label_column": label_column}
-    options = {"columns": columns, "add_classes": add_classes}
+    options = {"reading": reading, "add_classes": add_classes}
     with locked(dataset):
         waiting = Import.objects.filter(pk=staged.pk, dataset=None)
         if not waiting.update(dataset=dataset, options=options):
@@ -145,27 +144,16 @@ def drop_staged(staged: Import) -> None:
     staged.delete()
 
 
-def _open(staged: Import) -> tuple[Table, list[dict[str, Any]]]:
-    table = read_table(Path(staged.file.path), staged.name)
-    return table, [row.values for row in islice(table.rows(), SAMPLE_ROWS)]
-
-
-def _map(
-    dataset: Dataset, table: Table, sample: list[dict[str, Any]], options: dict[str, str | None]
-) -> Mapping:
-    mapping = map_columns(dataset, table.columns, sample, **options)
-    mapping.require_features()
-    return mapping
-
-
 def _read(job: Job, dataset: Dataset, origin: Import) -> None:
-    table, sample = _open(origin)
-    mapping = _map(dataset, table, sample, origin.options["columns"])
+    reading = read_staged(origin, dataset, **origin.options["reading"])
+    mapping = reading.mapping
     ingestion = Ingestion(
-        dataset, origin, mapping.features, add_classes=origin.options["add_classes"]
+        dataset, origin, mapping.learned, add_classes=origin.options["add_classes"]
     )
-    for chunk in chunks(map(mapping.item_of, table.rows())):
-        jobs.report_progress(job, table.progress)
-        ingestion.add(chunk)
+    ingestion.declare(reading.table.classes)
+    for batch in ingestion.batches(reading.items()):
+        jobs.report_progress(job, reading.table.progress)
+        ingestion.add(batch)
     jobs.report_progress(job, 1)
+    ingestion.report |= reading.notes()
     ingestion.commit(mapping.columns)

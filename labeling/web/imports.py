@@ -1,24 +1,23 @@
 """Bringing in a file: choose it, confirm its preview, and start the import."""
 
+from contextlib import suppress
+from itertools import islice
 from pathlib import PurePath
-from typing import Any
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from labeling import limits
-from labeling.errors import BadInput, Refusal
-from labeling.files.values import as_text
-from labeling.models import Dataset, Import, User
+from labeling.errors import BadInput, NotFound, Refusal
+from labeling.files.encodings import UnclearEncoding
+from labeling.files.pictures import CONTENT_TYPES, THUMBNAIL
+from labeling.models import Dataset, User
 from labeling.services import classes, datasets, imports
 from labeling.services.access import Role
-from labeling.services.imports import Preview
-from labeling.web.import_forms import AdditionForm, ColumnsForm, FileForm, NewDatasetForm
+from labeling.web.import_forms import AdditionForm, FileForm, NewDatasetForm
+from labeling.web.import_preview import SHOWN_ROWS, Draft
 from labeling.web.pages import dataset_page, page, posted, refusals_in, show, user_of
-
-SHOWN_COLUMNS = 40
-SHOWN_CLASSES = 200
 
 
 @page
@@ -33,24 +32,24 @@ def choose_file(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @page
 def confirm_new(request: HttpRequest, import_id: int) -> HttpResponse:
-    staged = imports.get_staged(user=user_of(request), import_id=import_id)
-    initial = {"name": PurePath(staged.name).stem[: limits.NAME_CHARACTERS]}
-    form = NewDatasetForm(posted(request), columns=imports.file_columns(staged), initial=initial)
-    preview, fault = _preview(staged, form, kind=request.POST.get("kind"))
-    if preview and posted(request, "confirm") and form.is_valid():
+    draft = Draft(request, import_id, Dataset())
+    name = PurePath(draft.staged.name.removesuffix(".gz")).stem[: limits.NAME_CHARACTERS]
+    form = NewDatasetForm(posted(request), columns=draft.columns, initial={"name": name})
+    draft.read_as(form, kind=request.POST.get("kind", ""))
+    if draft.preview and posted(request, "confirm") and form.is_valid():
         with refusals_in(form):
-            return redirect("dataset", _create(user_of(request), staged, form, preview).pk)
-    context = _describe(preview) | {"form": form, "staged": staged, "fault": fault}
-    return show(request, "imports/new.html", None, **context)
+            return redirect("dataset", _create(user_of(request), draft, form).pk)
+    return show(request, "imports/new.html", None, form=form, **draft.describe())
 
 
 @dataset_page(Role.OWNER)
 def confirm_addition(request: HttpRequest, dataset: Dataset, import_id: int) -> HttpResponse:
-    staged = imports.get_staged(user=user_of(request), import_id=import_id)
-    form = AdditionForm(posted(request), columns=imports.file_columns(staged))
-    preview, fault = _preview(staged, form, into=dataset)
-    new = classes.new_names(dataset, [name for name, _ in preview.classes] if preview else [])
-    if preview and posted(request, "confirm") and form.is_valid():
+    draft = Draft(request, import_id, dataset)
+    form = AdditionForm(posted(request), columns=draft.columns)
+    draft.read_as(form, kind=dataset.kind)
+    found = draft.preview.classes if draft.preview else []
+    new = classes.new_names(dataset, [name for name, count in found if count])
+    if draft.preview and posted(request, "confirm") and form.is_valid():
         with refusals_in(form):
             consent = form.cleaned_data["add_classes"]
             if new and not consent:
@@ -59,13 +58,27 @@ def confirm_addition(request: HttpRequest, dataset: Dataset, import_id: int) -> 
             imports.start_import(
                 user=user_of(request),
                 dataset=dataset,
-                staged=staged,
+                staged=draft.staged,
                 add_classes=consent,
-                **form.chosen_columns(),
+                **draft.options,
             )
             return redirect("dataset", dataset.pk)
-    context = _describe(preview) | {"form": form, "staged": staged, "fault": fault}
-    return show(request, "imports/addition.html", dataset, new_classes=set(new), **context)
+    context = draft.describe() | {"form": form, "new_classes": set(new)}
+    return show(request, "imports/addition.html", dataset, **context)
+
+
+@page
+def preview_picture(request: HttpRequest, import_id: int, number: int) -> HttpResponse:
+    staged = imports.get_staged(user=user_of(request), import_id=import_id)
+    with suppress(BadInput):
+        rows = imports.read_staged(staged, Dataset()).table.rows()
+        for at, row in enumerate(islice(rows, SHOWN_ROWS)):
+            if at == number and row.picture:
+                picture = row.picture()
+                if thumbnail := picture.copies.get(THUMBNAIL):
+                    return HttpResponse(thumbnail, CONTENT_TYPES[".jpg"])
+                return HttpResponse(picture.content, CONTENT_TYPES[picture.suffix])
+    raise NotFound("There is no such image.")
 
 
 def _choose(request: HttpRequest, dataset: Dataset | None) -> HttpResponse:
@@ -74,7 +87,8 @@ def _choose(request: HttpRequest, dataset: Dataset | None) -> HttpResponse:
         with refusals_in(form):
             staged = imports.stage_file(user=user_of(request), file=form.cleaned_data["file"])
             try:
-                imports.file_columns(staged)
+                with suppress(UnclearEncoding):  # The preview asks for it.
+                    imports.read_staged(staged, dataset or Dataset())
             except Refusal:
                 imports.drop_staged(staged)
                 raise
@@ -84,47 +98,16 @@ def _choose(request: HttpRequest, dataset: Dataset | None) -> HttpResponse:
     return show(request, "imports/choose.html", dataset, form=form)
 
 
-def _preview(staged: Import, form: ColumnsForm, **options: Any) -> tuple[Preview | None, str]:
-    """The file as the form's columns read it, or why it cannot be read so."""
-    try:
-        preview = imports.preview_file(staged, **options, **form.chosen_columns())
-    except Refusal as refusal:
-        return None, str(refusal)
-    form.start_from(preview.layout)
-    return preview, ""
-
-
 @transaction.atomic
-def _create(user: User, staged: Import, form: NewDatasetForm, preview: Preview) -> Dataset:
-    names = [name for name, _ in preview.classes] + form.cleaned_data["classes"]
+def _create(user: User, draft: Draft, form: NewDatasetForm) -> Dataset:
+    assert draft.reading and draft.preview
+    names = [name for name, _ in draft.preview.classes] + form.cleaned_data["classes"]
     if not names:
         raise BadInput("The file has no labels yet, so type at least two classes.")
     dataset = datasets.create_dataset(
-        user=user, name=form.cleaned_data["name"], kind=preview.layout.kind, classes=names
+        user=user, name=form.cleaned_data["name"], kind=draft.reading.kind, classes=names
     )
     imports.start_import(
-        user=user, dataset=dataset, staged=staged, add_classes=True, **form.chosen_columns()
+        user=user, dataset=dataset, staged=draft.staged, add_classes=True, **draft.options
     )
     return dataset
-
-
-def _describe(preview: Preview | None) -> dict[str, Any]:
-    if preview is None:
-        return {}
-    layout = preview.layout
-    roles: dict[str | None, str] = {layout.id_column: "id", layout.label_column: "label"}
-    roles |= dict.fromkeys(layout.feature_columns, "text" if layout.kind == "text" else "feature")
-    # However wide the file, the columns that the user chose are in view.
-    chosen = {name for name, role in roles.items() if role != "feature"}
-    shown = [
-        name for at, name in enumerate(preview.columns) if at < SHOWN_COLUMNS or name in chosen
-    ]
-    return {
-        "preview": preview,
-        "columns": [(name, roles.get(name, "")) for name in shown],
-        "more_columns": len(preview.columns) - len(shown),
-        "rows": [[as_text(row.get(name)) for name in shown] for row in preview.sample],
-        "labelled": sum(count for _, count in preview.classes),
-        "classes": preview.classes[:SHOWN_CLASSES],
-        "more_classes": len(preview.classes[SHOWN_CLASSES:]),
-    }

@@ -50,40 +50,6 @@ def test_a_file_reads_the_same_however_it_was_saved(read, saving):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1252", "Die Glühbirne für 5 € ist zu groß"),
-        ("cp1252", "Très déçu: où est la lampe achetée à Noël"),
-        ("cp1252", "A lâmpada não veio com informações"),
-        ("cp1252", "La lampada non è arrivata lunedì, e la qualità è più bassa"),
-        ("cp1251", "Лампа не работает, верните деньги"),
-        ("cp932", "ランプが届きません。返金してください"),
-        ("gb18030", "我的台灯还没有到。请退款给我"),
-        ("utf-8", "Ã¼ Ã¤"),
-        ("utf-8", "\x1b[0m\x01\x02 é"),
-        ("utf-8", "coding: latin-1 é"),
-    ],
-)
-def test_letters_survive_in_usual_encodings(read, encoding, text):
-    assert read(saved([["id", "text"], ["1", text]]).encode(encoding))[0]["text"] == text
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
-def test_the_encoding_is_found_when_accents_start_late(read, monkeypatch, encoding):
-    monkeypatch.setattr("labeling.files.source.BLOCK_BYTES", 256)
-    for shift in range(4):
-        texts = ["plain"] * 99 + ["x" * shift + "Grüße für die Tür"] * 99
-        content = saved([["id", "text"], *enumerate(texts)]).encode(encoding)
-        assert [row["text"] for row in read(content)] == texts
-
-
-def test_bytes_in_another_encoding_are_refused_with_their_line(read, monkeypatch):
-    monkeypatch.setattr("labeling.files.source.BLOCK_BYTES", 64)
-    with pytest.raises(BadInput, match=r"Line 42: .* broken character"):
-        read(("id,text\n" + "1,café\n" * 40).encode() + "2,café\n".encode("cp1252"))
-
-
-@pytest.mark.parametrize(
     ("content", "rows"),
     [
         ("id,text,n\n007,NA, 1.50 \n", [{"id": "007", "text": "NA", "n": " 1.50 "}]),
@@ -131,8 +97,8 @@ def test_cells_are_read_as_typed(read, content, rows):
         ("id,text\n1,a\x00b\n", "Line 2: the value of 'text' holds a NUL"),
         ("id,te\x00xt\n1,a\n", "Line 1: the column name"),
         ("id,text\n1,a\n".encode("utf-16-le"), "UTF-16 without"),
-        (b"PK\x03\x04\x14\x00[Content_Types].xml", "Excel workbook.*Save the table as CSV"),
-        (b"PK\x03\x04\x14\x00items.csv", "zip archive. Unpack"),
+        (b"PK\x03\x04\x14\x00[Content_Types].xml", "damaged or incomplete ZIP"),
+        (b"\xd0\xcf\x11\xe0", "old or password-protected Excel.*Save the table as CSV"),
         (b"\x1f\x8b\x08\x00", "gzip"),
         (b"%PDF-1.7\n", "PDF"),
         ("<!DOCTYPE html>\n<p>Sign in</p>", "web page"),
@@ -141,6 +107,29 @@ def test_cells_are_read_as_typed(read, content, rows):
 def test_a_faulty_file_is_refused_with_its_cause(read, content, message):
     with pytest.raises(BadInput, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("last", ["Total,,12", "Grand total:,,$1 200.50", ",SUMME,12 kg", "Sum,,"])
+def test_a_totals_row_is_left_out_and_the_report_says_so(open_table, last):
+    table = open_table(f"id,text,n\n1,Dim,5\n2,Hot,7\n{last}\n\n")
+    assert [row.values["id"] for row in table.rows()] == ["1", "2"]
+    (note,) = table.notes
+    assert note.startswith("Line 4") and "totals" in note
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text\n1,Dim\n2,Total\n",
+        "text,label\nDim,a\nTotal,b\n",
+        "text,label\nDim,0\nHot,1\nTotal,1\n",
+        "text,n\nDim,5\nTotal,5\nHot,7\n",
+        "kind,n\ntotal,5\npart,1\ntotal,7\n",
+        "text\nDim\nTotal\n",
+    ],
+)
+def test_an_item_that_says_total_is_kept(read, content):
+    assert len(read(content)) == content.count("\n") - 1
 
 
 def test_a_cell_may_be_as_long_as_the_limit_and_no_longer(read):

@@ -4,7 +4,7 @@ import pytest
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
-from labeling.files.readers import check_values
+from labeling.files.values import check_values
 
 ITEMS = [
     {"id": 7, "text": 'A "dim" lamp, }] \u2028 💡', "tags": ["a", {"b": None}]},

@@ -2,7 +2,7 @@ import pytest
 
 from labeling.errors import BadInput
 from labeling.files.layout import Layout, guess_layout
-from labeling.files.values import as_text, class_key
+from labeling.files.values import as_text, as_vector, class_key
 
 SENTENCES = [f"The lamp in room {n} is too dim" for n in range(30)]
 NUMBERS = [str(n % 7 / 2) for n in range(30)]
@@ -64,7 +64,10 @@ def test_a_given_kind_overrides_the_guess():
         ({"label_column": "a", "text_column": "A"}, "both text and label"),
         ({"label_column": "a"}, "no column to learn from"),
         ({"kind": "text", "text_column": ""}, "needs a text column"),
-        ({"kind": "image"}, "not 'image'"),
+        ({"kind": "sound"}, "Unknown kind 'sound'"),
+        ({"feature_columns": ["b"]}, "no column 'b' to use as feature"),
+        ({"feature_columns": ["a"], "label_column": "a"}, "both feature and label"),
+        ({"vector_column": "a"}, "for people to read besides the vector"),
     ],
 )
 def test_options_that_cannot_hold_are_refused(options, message):
@@ -86,8 +89,8 @@ def test_an_export_gives_back_its_human_labels_only():
         "table", None, "Team", "label_source", ("a",), ("label_source", "confidence")
     )
     sources = ["human", "accepted", " Accepted", ""]
-    labels = [layout.label_of({"Team": "x", "label_source": source}) for source in sources]
-    assert labels == ["x", None, None, "x"]
+    labels = [layout.labels_of({"Team": "x", "label_source": source}) for source in sources]
+    assert labels == [["x"], [], [], ["x"]]
 
 
 def test_accepted_labels_stay_out_when_the_confidence_column_was_deleted():
@@ -101,17 +104,54 @@ def test_a_users_own_source_and_confidence_columns_are_data():
 
 
 @pytest.mark.parametrize(
-    ("value", "label"),
-    [(" a ", "a"), (" ", None), (None, None), ("NA", "NA"), (0, "0"), (1.0, "1"), (False, "false")],
+    ("value", "labels"),
+    [
+        *[(" a ", ["a"]), (" ", []), (None, []), ("NA", ["NA"]), (0, ["0"]), (1.0, ["1"])],
+        *[(False, ["false"]), ([], []), ([0], ["0"]), (["a", "a"], ["a"]), (["a", 2], ["a", "2"])],
+    ],
 )
-def test_labels_are_trimmed_text(value, label):
-    assert guess({"text": ["x"], "label": ["y"]}).label_of({"label": value}) == label
+def test_labels_are_trimmed_text(value, labels):
+    assert guess({"text": ["x"], "label": ["y"]}).labels_of({"label": value}) == labels
 
 
-@pytest.mark.parametrize("value", [["a", "b"], {"a": 1}])
-def test_a_list_or_object_is_no_label(value):
+@pytest.mark.parametrize("value", [[[0, 4, "a"]], {"a": 1}])
+def test_spans_and_objects_are_no_labels(value):
     with pytest.raises(BadInput, match="one label"):
-        guess({"text": ["x"], "label": ["y"]}).label_of({"label": value})
+        guess({"text": ["x"], "label": ["y"]}).labels_of({"label": value})
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "features"),
+    [
+        ({"text_column": ["subject", "BODY"]}, "text", ("subject", "body")),
+        ({"feature_columns": ["subject", "body"]}, "text", ("subject", "body")),
+        ({"feature_columns": ["body", "n"]}, "table", ("body", "n")),
+        ({"feature_columns": ["order"]}, "table", ("order",)),
+        ({"id_column": "body", "text_column": "body"}, "text", ("body",)),
+    ],
+)
+def test_the_owner_chooses_what_is_learned_from(options, kind, features):
+    layout = guess(
+        {"order": CODES, "subject": SENTENCES, "body": SENTENCES, "n": NUMBERS}, **options
+    )
+    assert (layout.kind, layout.feature_columns, layout.id_column) == (kind, features, None)
+
+
+def test_a_column_of_vectors_is_known_by_its_name_and_content():
+    assert guess({"text": ["x"], "Embedding": [[1, 2, 3]]}).vector_column == "Embedding"
+    assert guess({"text": ["x"], "vector": ["mosquito"]}).vector_column is None
+    assert guess({"n": [1], "v": ["1 2"]}, vector_column="v").feature_columns == ("n",)
+
+
+@pytest.mark.parametrize("value", [[1, -0.5], "[1, -0.5]", "[ 1.  -5e-01\n]", "1;-0.5", "{1,-.5}"])
+def test_a_vector_may_be_spelled_as_any_tool_prints_it(value):
+    assert as_vector(value) == [1, -0.5]
+
+
+@pytest.mark.parametrize("value", [None, "", 3, [[1]], [None], "1 nan", "[1 ... 2]", [10**400]])
+def test_what_is_no_list_of_finite_numbers_is_no_vector(value):
+    with pytest.raises(BadInput, match="no vector"):
+        as_vector(value)
 
 
 def test_values_are_spelled_as_in_json():

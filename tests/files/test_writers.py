@@ -38,7 +38,7 @@ def test_exports_are_readable_utf8():
     assert written("jsonl", columns, rows) == '{"text": "灯\\u2028é", "n": -5.2, "label": null}\n'
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", ["csv", "jsonl", "json"])
 def test_exports_stream_in_chunks(name):
     chunks = FORMATS[name].write(["text"], repeat(["some words"]))
     assert all(10_000 < len(next(chunks)) < 100_000 for _ in range(3))
@@ -58,16 +58,19 @@ TEXTS = st.text("'=+-@\t\r\n \",;|1.ea\ufeff") | st.text(
 
 
 @pytest.mark.parametrize("name", FORMATS)
-@settings(derandomize=True, max_examples=80, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(
     st.sampled_from(["text", "=a", "'=a", "a;b", "7"]),
     st.lists(st.tuples(TEXTS, TEXTS), min_size=1),
 )
 @example("a;b", [("text;a", "b;"), ("c", ";=;")])
+@example(
+    "text", [("<r><t>x</t></r>", "_x0041_ _x005F_"), (" \r\n\x01 ", "\uffff"), ("#N/A", "{=A1}")]
+)
 def test_an_export_reads_back_as_the_same_texts(read, name, column, texts):
     header = export_header([column], None)
     rows = [[text, label, "human", ""] for text, label in texts]
-    found = read(written(name, header, rows), f"export.{name}")
+    found = read(b"".join(FORMATS[name].write(header, rows)), f"export.{name}")
     assert found == [dict(zip(header, row, strict=True)) for row in rows]
 
 

@@ -124,5 +124,5 @@ def test_a_number_is_a_name_and_an_unknown_format_is_refused(write, tmp_path):
     first = Dataset.objects.get().pk
     assert "1 items added" in run("import", first, file)
     assert "0 items added" in run("import", f"id:{first}", file)
-    with pytest.raises(CommandError, match="Unknown format 'xlsx'"):
-        run("export", "first", "--output", tmp_path / "out.xlsx")
+    with pytest.raises(CommandError, match="no format 'ods'"):
+        run("export", "first", "--output", tmp_path / "out.ods")

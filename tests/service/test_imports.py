@@ -3,14 +3,14 @@ import json
 import pytest
 
 from labeling.models import Answer, Import, Item, LabelClass
-from labeling.services import ingest, labels
+from labeling.services import ingest
 
 TICKETS = "id,text,zip,label\n007,NA,01234,Billing\n7,late,,delivery\n8,late,00501,\n9,=1+1,1,\n"
 
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(labels, "CHUNK", 2)
+    monkeypatch.setattr(ingest, "BATCH_ITEMS", 2)
 
 
 def test_values_come_back_as_typed_with_labels_filled_in_place(owner, work):
@@ -62,7 +62,7 @@ def test_a_file_or_its_export_adds_nothing_the_second_time(owner, work, content,
         ("id,text\n1,a\n2,b\n1,c\n", "rows.csv", "Line 4: the id '1' is already in use"),
         ("id,text\nn,new\nm,newer\nt3,changed\n", "rows.csv", "Line 4: the id 't3'"),
         ("id,text,label\n1,x,a\n2,y,a\n1,x,b\n", "rows.csv", "Line 4: the id '1' comes twice"),
-        ('{"text": "a", "label": ["a"]}\n', "rows.jsonl", "Line 1: The label"),
+        ('{"text": "a", "label": {"a": 1}}\n', "rows.jsonl", "Line 1: The label"),
     ],
 )
 def test_a_bad_file_names_its_cause_and_leaves_nothing(

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from labeling.models import Dataset, Import
-from labeling.services import classes, imports, people
+from labeling.services import classes, imports, people, reading
 from tests.web.reading import words
 
 LABELLED = "id,text,label\na,Charged twice,billing\nb,Parcel lost,delivery\nc,Where is it,\n"
@@ -35,7 +35,7 @@ def test_the_preview_shows_what_was_found_and_imports_nothing(client, owner):
         assert fact in words(page)
     chosen = {field.name: field.value() for field in page.context["form"] if field.value()}
     columns = {"id_column": "0", "text_column": "1", "label_column": "2"}
-    assert chosen == columns | {"name": "tickets", "kind": "text"}
+    assert chosen == columns | {"name": "tickets", "kind": "text", "features": ["1"]}
     assert not Dataset.objects.exists()
 
 
@@ -92,9 +92,11 @@ def test_a_refused_confirmation_keeps_the_file_and_what_was_typed(client, owner,
 def test_a_fault_beyond_the_preview_is_reported_and_the_classes_stay(
     client, owner, work, monkeypatch
 ):
-    monkeypatch.setattr(imports, "SAMPLE_ROWS", 2)
-    monkeypatch.setattr(imports, "PREVIEW_ROWS", 2)
-    page = send(client, upload(client, LABELLED + "d,one,too,many\n"), NEW)
+    monkeypatch.setattr(reading, "SAMPLE_ROWS", 1)
+    monkeypatch.setattr(imports, "PREVIEW_ROWS", 1)
+    page = send(
+        client, upload(client, LABELLED + "d,one,too,many\n"), NEW | {"classes": "delivery"}
+    )
     work()
     overview = words(client.get(page.request["PATH_INFO"]))
     assert "The import failed and added nothing. Line 5" in overview

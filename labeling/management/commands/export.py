@@ -4,28 +4,43 @@ from pathlib import Path
 from typing import Any
 
 from labeling.errors import NotFound
-from labeling.files.writers import FORMATS
 from labeling.management.base import FewlabelCommand, find_dataset
+from labeling.services import exports
 from labeling.services.access import OPERATOR
-from labeling.services.exports import export, format_of
 
 
 class Command(FewlabelCommand):
-    help = "Write a data set's rows with their human and accepted labels."
+    help = "Write a data set's rows with their labels, or every answer."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("dataset", help="its name, or id:N")
-        parser.add_argument("--format", choices=list(FORMATS), help="default: by --output, or csv")
-        parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+        option = parser.add_argument
+        option("dataset", help="its name, or id:N")
+        option("--format", choices=list(exports.CONTENT_TYPES), help="default: by --output, or csv")
+        option("--output", type=Path, metavar="FILE", help="default: standard output")
+        what = parser.add_mutually_exclusive_group()
+        what.add_argument(
+            "--scope",
+            choices=exports.SCOPES,
+            default="accepted",
+            help="human labels only, accepted ones too (the default), or suggestions as well",
+        )
+        what.add_argument("--answers", action="store_true", help="one row for each answer given")
 
     def handle(self, *, output: Path | None, **options: Any) -> None:
         dataset = find_dataset(options["dataset"])
         if dataset is None:
             raise NotFound(f"There is no data set {options['dataset']!r}.")
-        file_format = options["format"] or format_of(output)
-        content = export(user=OPERATOR, dataset=dataset, file_format=file_format)
+        file_format = options["format"] or exports.format_of(output)
+        if options["answers"]:
+            download = exports.export_answers(
+                user=OPERATOR, dataset=dataset, file_format=file_format
+            )
+        else:
+            download = exports.export(
+                user=OPERATOR, dataset=dataset, file_format=file_format, scope=options["scope"]
+            )
         if output is None:
-            sys.stdout.buffer.writelines(content)
+            sys.stdout.buffer.writelines(download.content)
         else:
             with output.open("wb") as file:
-                file.writelines(content)
+                file.writelines(download.content)

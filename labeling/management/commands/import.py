@@ -19,11 +19,11 @@ from labeling.services.classes import add_classes, new_names
 
 
 class Command(FewlabelCommand):
-    help = "Create a data set from a CSV or JSON Lines file, or add the file's rows to one."
+    help = "Create a data set from a file or a folder of images, or add their items to one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("dataset", help="its name, or id:N for an existing one")
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a table, a text file, or images")
         add_column_options(parser)
         parser.add_argument("--classes", nargs="+", default=[], metavar="NAME", help="to declare")
         parser.add_argument(
@@ -41,8 +41,7 @@ class Command(FewlabelCommand):
         if costly and not options["add_classes"]:
             raise BadInput("A new class withdraws the certificates. Confirm with --add-classes.")
         owner = options["owner"] and people.find_user(options["owner"])
-        with file.open("rb") as content:
-            staged = imports.stage_file(user=OPERATOR, file=File(content))
+        staged = _stage(file)
         try:
             dataset = dataset or _create(staged, options)
             if existing and options["classes"]:
@@ -61,12 +60,21 @@ class Command(FewlabelCommand):
             f"{dataset} (id {dataset.pk}): {report['added']:,} items added, "
             f"{report['duplicates']:,} already there, {report['labelled']:,} labelled."
         )
+        for note in report.get("notes", []):
+            self.stdout.write(note)
         if dataset.classes.active().count() < 2:
             self.stdout.write(overview.next_step(dataset))
 
 
+def _stage(path: Path) -> Import:
+    if path.is_dir():
+        return imports.stage_folder(user=OPERATOR, folder=path)
+    with path.open("rb") as content:
+        return imports.stage_file(user=OPERATOR, file=File(content))
+
+
 def _create(staged: Import, options: dict[str, Any]) -> Dataset:
-    kind = options["kind"] or imports.preview_file(staged, **column_options(options)).layout.kind
+    kind = options["kind"] or imports.read_staged(staged, Dataset(), **column_options(options)).kind
     return datasets.create_dataset(
         user=OPERATOR, name=options["dataset"], kind=kind, classes=options["classes"]
     )

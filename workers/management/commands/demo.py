@@ -1,12 +1,11 @@
-import io
 from collections.abc import Iterator
 
 import numpy as np
 from django.db import transaction
 from django.urls import reverse
-from PIL import Image
 from sklearn.datasets import load_digits
 
+from labeling.files.pictures import picture_of
 from labeling.models import Dataset, User
 from labeling.services import datasets, items, people
 from labeling.services.ingest import NewItem
@@ -41,6 +40,5 @@ def _set_up() -> tuple[User, Dataset]:
 def _digits() -> Iterator[NewItem]:
     """The UCI optical digits of Alpaydin and Kaynak that ship with scikit-learn, unlabelled."""
     for number, ink in enumerate(load_digits().images):
-        png = io.BytesIO()
-        Image.fromarray((255 - ink * 255 / 16).astype(np.uint8)).save(png, "PNG")
-        yield NewItem(f"Digit {number}", number, {}, png=png.getvalue())
+        picture = picture_of((255 - ink * 255 / 16).astype(np.uint8))
+        yield NewItem(f"Digit {number}", number, {}, picture=picture)

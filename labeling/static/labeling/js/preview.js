@@ -7,7 +7,10 @@ const form = byId("preview-form");
 let latest;
 let submitted = false;
 
-byId("columns").addEventListener("change", async () => {
+// Another encoding or sheet has other columns, so the page loads afresh.
+byId("opening")?.addEventListener("change", ({ currentTarget }) => currentTarget.requestSubmit());
+
+byId("choices")?.addEventListener("change", async () => {
   latest?.abort();
   const { signal } = (latest = new AbortController());
   form.ariaBusy = "true";

@@ -1,0 +1,69 @@
+"""doccano's exports for text classification: one table, or a ZIP archive with one a person."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from labeling.errors import BadInput
+from labeling.files.names import ID, LABEL
+from labeling.files.table import Adapted, Annotation, Row, Table
+from labeling.files.tools.annotations import summary
+from labeling.files.values import as_text, class_key, quoted
+
+COMMENTS = "Comments"
+# As in `billing#delivery` and `C##Java`, but not `C#` or `Issue #1`.
+_JOINED = re.compile(r"(?<=\S)#(?=[^\s#])")
+
+
+def is_doccano(table: Table) -> bool:
+    return {ID, LABEL} <= set(table.columns) and table.columns[-1] == COMMENTS
+
+
+class Doccano(Adapted):
+    """In CSV it joins labels with `#`."""
+
+    def __init__(self, inner: Table, classes: Collection[str]) -> None:
+        super().__init__(inner, f"doccano {inner.description}")
+        self._classes = classes if inner.description == "CSV" else None
+
+    def rows(self) -> Iterator[Row]:
+        for row in self.inner.rows():
+            cell = row.values.get(LABEL)
+            joined = self._classes is not None and isinstance(cell, str) and _JOINED.search(cell)
+            if joined and class_key(row.values[LABEL]) not in (self._classes or ()):
+                row.values[LABEL] = _JOINED.split(row.values[LABEL])
+            yield row
+        self.notes = self.inner.notes
+
+
+class DoccanoTeam(Table):
+    """Every person's file lists every item."""
+
+    description = "doccano, by annotator"
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self.columns = list(dict.fromkeys(name for t in tables.values() for name in t.columns))
+        self.label_columns = [LABEL]
+        self._items: dict[str, tuple[Row, list[Annotation]]] = {}
+        for author, table in tables.items():
+            for row in table.rows():
+                self._add(author, row)
+
+    def rows(self) -> Iterator[Row]:
+        for number, (row, annotations) in enumerate(self._items.values(), 1):
+            self._share = number / len(self._items)
+            yield Row(row.line, row.values | summary(annotations), annotations=annotations)
+
+    def _add(self, author: str, row: Row) -> None:
+        labels, comments = _list(row.values.pop(LABEL, None)), _list(row.values.pop(COMMENTS, None))
+        key = as_text(row.values.get(ID))
+        first, annotations = self._items.setdefault(key, (row, []))
+        earlier = first.values.pop(COMMENTS, [])
+        if first.values != row.values:
+            raise BadInput(f"The id {quoted(key)} has other data in the file of {quoted(author)}.")
+        first.values[COMMENTS] = earlier + [each for each in comments if each not in earlier]
+        annotations.append(Annotation({LABEL: labels}, author))
+
+
+def _list(cell: Any) -> list[Any]:
+    return cell if isinstance(cell, list) else [] if cell in (None, "") else [cell]

@@ -1,0 +1,166 @@
+"""Excel workbooks. A cell keeps its type, and a text is never a formula."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time, timedelta
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from labeling import limits
+from labeling.errors import BadInput, TooLarge
+from labeling.files.archives import BLOCK_BYTES, Damaged, Zip
+from labeling.files.delimited import SAMPLE_LINES
+from labeling.files.grid import Grid
+from labeling.files.header import check_names, header_among
+from labeling.files.names import find_column
+from labeling.files.table import Row
+from labeling.files.values import as_text, listed, quoted
+
+WORKBOOK = "xl/workbook.xml"
+# Excel's own limits.
+MOST_ROWS, LONGEST_CELL, EXACT_BELOW = 1_048_576, 32_767, 10**15
+
+_FILLED_CELL = re.compile(rb'c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>/]*>')
+
+
+class _Typed(str):
+    """A number or truth value, as the text that the search for the header needs."""
+
+    value: Any
+
+
+class Worksheet(Grid):
+    unit = "Row"
+
+    def __init__(self, archive: Zip, wanted: str | None) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+        _check_extent(archive)
+        try:
+            with Path(archive.path).open("rb") as file:
+                book = CalamineWorkbook.from_filelike(file)
+            sheets = sorted(
+                book.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible
+            )
+            self.sheets = [sheet.name for sheet in sheets]
+            names = [self._named(wanted)] if wanted else self.sheets
+            loaded = (book.get_sheet_by_name(name) for name in names)
+            sheet = next((each for each in loaded if each.start), None)
+        except CalamineError as error:
+            raise Damaged(f"{quoted(archive.name)} is a damaged workbook: {error}") from None
+        self._sheet: Any = sheet
+        self._first = 1
+        header = header_among(islice(self._records(), SAMPLE_LINES)) if sheet else None
+        if header is None:
+            raise BadInput(f"{quoted(wanted or archive.name)} is empty.")
+        check_names(header.record, header.first_rows, self.unit)
+        self._first = header.record.line
+        self.description = f"Excel, sheet {quoted(self._sheet.name)}"
+        if not wanted and (others := [name for name in self.sheets if name != self._sheet.name]):
+            self.notes = [
+                f"Only the sheet {quoted(self._sheet.name)} was read, not {listed(others)}."
+            ]
+        self._start()
+
+    def rows(self) -> Iterator[Row]:
+        for row in super().rows():
+            row.values = {
+                name: cell.value if isinstance(cell, _Typed) else cell
+                for name, cell in row.values.items()
+            }
+            yield row
+
+    def _named(self, wanted: str) -> str:
+        if found := find_column(self.sheets, wanted):
+            return found
+        raise BadInput(f"There is no sheet {quoted(wanted)}. The sheets are {listed(self.sheets)}.")
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        last = self._sheet.end[0] + 1
+        for line, cells in islice(enumerate(self._sheet.iter_rows(), 1), self._first - 1, None):
+            self._share = line / last
+            yield line, list(map(_cell, cells))
+
+    def _check_length(self, line: int, cells: list[str]) -> None:
+        if extra := "".join(cells[self._width :]).strip():
+            raise BadInput(
+                f"Row {line} has {quoted(extra)} to the right of the last column name. "
+                "Give that column a name, or remove it."
+            )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, date | time | timedelta):
+        return str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 10**16:
+        value = int(value)
+    cell = _Typed(as_text(value))
+    cell.value = value
+    return cell
+
+
+def _check_extent(archive: Zip) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far out could fill the memory."""
+    for member in (name for name in archive.sizes if name.endswith(".xml")):
+        columns, rows, rest = {b"A"}, 0, b""
+        with archive.open(member) as file:
+            while block := file.read(BLOCK_BYTES):
+                if cells := _FILLED_CELL.findall(rest + block):
+                    letters, numbers = zip(*cells, strict=True)
+                    columns.update(letters)
+                    rows = max(rows, *map(int, set(numbers)))
+                rest = block[-200:]
+        last = max(columns, key=lambda letters: (len(letters), letters))
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+        if width * rows > limits.SHEET_CELLS:
+            raise TooLarge(
+                f"A sheet reaches to {last.decode()}{rows}, which is more than "
+                f"{limits.SHEET_CELLS:,} cells. Remove stray cells, or save it as CSV."
+            )
+
+
+def write_xlsx(columns: list[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+    """The file is built on disk first, so a refusal comes before its first byte."""
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(prefix="fewlabel-") as folder:
+        path = Path(folder, "export.xlsx")
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        with xlsxwriter.Workbook(path, options) as book:
+            sheet = book.add_worksheet("Items")
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, len(columns) - 1, 18)
+            for line, row in enumerate(chain([columns], rows)):
+                if line == MOST_ROWS:
+                    raise TooLarge(f"A sheet holds {MOST_ROWS:,} rows. Choose another format.")
+                for place, value in enumerate(row):
+                    if value is not None and value != "":
+                        _write_cell(sheet, line, place, value)
+        with path.open("rb") as file:
+            yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+
+
+def _write_cell(sheet: Any, line: int, place: int, value: Any) -> None:
+    if isinstance(value, bool):
+        sheet.write_boolean(line, place, value)
+    elif _survives_as_number(value):
+        sheet.write_number(line, place, value)
+    elif len(text := as_text(value)) > LONGEST_CELL:
+        raise TooLarge(
+            f"Row {line + 1} has a text of {len(text):,} characters, and a cell in Excel holds "
+            f"{LONGEST_CELL:,}. Choose another format."
+        )
+    elif text.startswith("<r>"):  # XlsxWriter would copy this into the sheet as markup.
+        sheet.write_rich_string(line, place, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(line, place, text)
+
+
+def _survives_as_number(value: Any) -> bool:
+    if isinstance(value, float):
+        return not value.is_integer() and float(f"{value:.16G}") == value
+    return isinstance(value, int) and abs(value) < EXACT_BELOW

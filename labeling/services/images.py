@@ -1,0 +1,39 @@
+"""The image files of items. Each import has a folder, and a file is named by its content."""
+
+from pathlib import PurePosixPath
+from typing import IO
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from labeling import storage
+from labeling.errors import NotFound
+from labeling.files.pictures import CONTENT_TYPES, THUMBNAIL, UPRIGHT, Picture
+from labeling.models import Dataset, Import, Item, User
+
+
+def store_picture(dataset: Dataset, origin: Import, group: int, picture: Picture) -> str:
+    name = f"{_folder(dataset, origin)}/{group % 2**64:016x}{picture.suffix}"
+    if not default_storage.exists(name):
+        for suffix, content in {"": picture.content, **picture.copies}.items():
+            default_storage.save(name + suffix, ContentFile(content))
+    return name
+
+
+def remove_pictures(dataset: Dataset, origin: Import) -> None:
+    if dataset.kind == Dataset.Kind.IMAGE:
+        storage.remove_all(_folder(dataset, origin))
+
+
+def open_image(*, user: User, item_id: int, thumbnail: bool = False) -> tuple[IO[bytes], str]:
+    """The file to show, and its media type."""
+    mine = Item.objects.visible().filter(dataset__in=Dataset.objects.open_to(user))
+    original = mine.filter(pk=item_id).values_list("image", flat=True).first()
+    for suffix in [THUMBNAIL, UPRIGHT, ""] if thumbnail else [UPRIGHT, ""]:
+        if original and default_storage.exists(name := original + suffix):
+            return default_storage.open(name), CONTENT_TYPES[PurePosixPath(name).suffix]
+    raise NotFound("There is no such image.")
+
+
+def _folder(dataset: Dataset, origin: Import) -> str:
+    return f"{storage.folder_of(dataset)}/images/{origin.pk}"
