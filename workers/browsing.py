@@ -10,7 +10,8 @@ from labeling.services.browsing.finding import prepare
 from labeling.services.suggestions import store_suggestions
 from sslcore.graphs.layout import layout
 from sslcore.learner import Model
-from workers.corpus import corpus_of, latest_pool
+from workers.corpus import corpus_of
+from workers.features import latest_pool
 from workers.snapshot import Snapshot
 
 # "More like this" compares so many principal components, which pages keep in memory.
@@ -28,10 +29,12 @@ def after_round(snapshot: Snapshot, model: Model) -> None:
 def draw_map(job: Job) -> None:
     dataset = job.dataset
     rows.index_rows(dataset, lambda share: jobs.report_progress(job, 0.7 * share))
-    if atlas.atlas_is_due(dataset) and (pool := latest_pool(dataset)) is not None:
+    if atlas.atlas_is_due(dataset):
         jobs.report_progress(job, 0.7)
+        pool = latest_pool(dataset)
         vectors = _principal_components(pool.views.dense)
-        points = layout(pool.graph, np.pad(vectors[:, :2], [(0, 0), (0, 1)])[:, :2])
+        start = np.pad(vectors[:, :2], [(0, 0), (0, 1)])[:, :2]  # There may be one component only.
+        points = layout(pool.graph, start)
         atlas.store_atlas(dataset, corpus_of(dataset).groups[: len(pool)], points, vectors)
 
 

@@ -6,11 +6,13 @@ from django.urls import reverse
 
 from labeling.models import Audit, Certificate, Dataset, Item, Job, Query
 from labeling.services.browsing.shown import count_labels
+from labeling.services.overlap import disagreement
 from sslcore.gate.promise import CONFIDENCE
 
 _WITHOUT_ENCODER = {
     "text": "Texts are compared by their words alone.",
     "image": "Images are compared by their pixels alone.",
+    "table": "Free text in the rows is compared by its words alone.",
 }
 
 
@@ -41,6 +43,8 @@ def next_step(dataset: Dataset) -> str:
         return "The budget is spent. Export the labels, or raise the budget to go on."
     if not dataset.human_count:
         return "There are no labels yet. Start labelling; the model learns from the first answers."
+    if too_noisy := disagreement(dataset).advice:
+        return too_noisy
     latest = dataset.rounds.succeeded().last()
     return latest.report["advice"] if latest else "Keep labelling; the first model is on its way."
 
@@ -53,8 +57,14 @@ def problems(dataset: Dataset) -> list[str]:
     if error := (last_round and last_round.error) or (last_job and last_job.error):
         found.append(f"The last round failed; the next answer starts another. {error}")
     if dataset.encoder_error:
-        found.append(f"{_WITHOUT_ENCODER.get(dataset.kind, '')} {dataset.encoder_error}")
+        found.append(f"{_WITHOUT_ENCODER[dataset.kind]} {dataset.encoder_error}")
     return found
+
+
+def answers_saved(dataset: Dataset) -> int:
+    """One for each accepted label, less the answers that went beyond one for each item."""
+    extra = dataset.answer_count - dataset.human_count - dataset.unclear_count
+    return max(dataset.accepted_count - max(extra, 0), 0)
 
 
 def class_counts(dataset: Dataset) -> list[dict[str, Any]]:
@@ -116,5 +126,6 @@ def describe_item(item: Item, columns: list[str]) -> dict[str, Any]:
         "external_id": item.external_id,
         "data": {name: item.data[name] for name in columns if name in item.data},
         "image": reverse("item-image", args=[item.pk]) if item.image else None,
+        "thumbnail": reverse("item-thumbnail", args=[item.pk]) if item.image else None,
         "synthetic": item.synthetic,
     }

@@ -1,11 +1,14 @@
 """Numbers and names as the pages print them."""
 
 import math
+from typing import Any
 
 from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
+from labeling.files.values import as_text
+from labeling.models import Dataset
 from labeling.web.wording import how_title, job_title, method_title
 
 register = template.Library()
@@ -28,6 +31,13 @@ def percent_at_least(share: float) -> str:
 
 
 @register.filter
+def points_over(share: float | None, other: float | None) -> str:
+    if share is None or other is None:
+        return percent(None)
+    return f"{100 * (share - other):+z.1f} points".replace("-", "\N{MINUS SIGN}")
+
+
+@register.filter
 def over(part: int, whole: int) -> float:
     return part / whole if whole else 0
 
@@ -36,6 +46,17 @@ def over(part: int, whole: int) -> float:
 def breakable(name: str) -> SafeString:
     """Let a long `snake_case` name wrap between its words."""
     return SafeString(escape(name).replace("_", "_<wbr>"))
+
+
+@register.filter
+def item_parts(item: dict[str, Any], dataset: Dataset) -> dict[str, list[tuple[str, str]]]:
+    """Its columns with their values: those to read as prose, and the others."""
+    texts = dataset.columns_with("feature") if dataset.kind == Dataset.Kind.TEXT else []
+    cells = [(name, as_text(value)) for name, value in item["data"].items()]
+    return {
+        "texts": [cell for cell in cells if cell[0] in texts],
+        "cells": [cell for cell in cells if cell[0] not in texts],
+    }
 
 
 @register.filter

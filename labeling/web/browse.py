@@ -9,7 +9,6 @@ from rest_framework.exceptions import ValidationError
 
 from labeling.api.browse import BrowseFilters
 from labeling.errors import BadInput, Conflict
-from labeling.files.values import as_text
 from labeling.models import Dataset, Item, Job, User
 from labeling.services.access import Role
 from labeling.services.browsing import describing
@@ -56,17 +55,7 @@ def browse(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def item(request: HttpRequest, dataset: Dataset, item_id: int) -> HttpResponse:
     found = find_one(user=user_of(request), dataset=dataset, item_id=item_id)
     described = describing.describe_one(dataset, found)
-    texts = dataset.columns_with("feature") if dataset.kind == Dataset.Kind.TEXT else []
-    cells = [(name, as_text(value)) for name, value in described["data"].items()]
-    return show(
-        request,
-        "browse/item.html",
-        dataset,
-        item=described,
-        texts=[cell for cell in cells if cell[0] in texts],
-        cells=[cell for cell in cells if cell[0] not in texts],
-        classes=_class_names(dataset),
-    )
+    return show(request, "browse/item.html", dataset, item=described, classes=_class_names(dataset))
 
 
 def filters_in(asked: QueryDict) -> Filters:

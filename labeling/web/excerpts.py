@@ -15,7 +15,9 @@ def excerpt(
 ) -> list[tuple[str, bool]]:
     """Its pieces, each with whether it matches. With `named`, cells follow their columns' names."""
     cells = [(name, as_text(data.get(name))) for name in columns]
-    text = " · ".join(f"{name}: {cell}" if named else cell for name, cell in cells if cell.strip())
+    text = " · ".join(
+        f"{name}:\xa0{cell}" if named else cell for name, cell in cells if cell.strip()
+    )
     words = sorted(re.findall(r"[^\W_]+", search), key=len, reverse=True)
     pattern = re.compile(f"(?<![a-z0-9])({'|'.join(words) or '(?!)'})", re.IGNORECASE)
     start = 0

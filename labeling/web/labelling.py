@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
+from labeling import limits
 from labeling.models import Dataset, LabelClass, User
 from labeling.services.access import Role
 from labeling.web.keys import assign_keys
@@ -17,17 +18,17 @@ def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     by_key = all(each["key"] for each in classes)
     if not by_key:
         classes.sort(key=lambda each: each["name"].casefold())
-    features = dataset.columns_with("feature")
     setup = {
         "dataset": dataset.pk,
         "outbox": outbox_name(user, dataset),
-        "classes": [each["name"] for each in classes],
+        "classes": classes,
         "items": dataset.item_count,
-        "columns": features,
-        "textColumn": features[0] if features and dataset.kind == Dataset.Kind.TEXT else None,
+        "columns": dataset.columns_with("feature"),
+        "isText": dataset.kind == Dataset.Kind.TEXT,
         "hasSkipped": dataset.queries.skipped().filter(user=user).exists(),
     }
-    return show(request, "label.html", dataset, classes=classes, by_key=by_key, setup=setup)
+    context = {"classes": classes, "by_key": by_key, "name_length": limits.NAME_CHARACTERS}
+    return show(request, "label/page.html", dataset, setup=setup, **context)
 
 
 def outbox_name(user: User, dataset: Dataset) -> str:
@@ -39,7 +40,7 @@ def _classes_with_keys(dataset: Dataset) -> list[dict[str, Any]]:
     # Merged and archived classes keep their keys unused, so that the others' stay in place.
     ever = list(dataset.classes.exclude(state=LabelClass.State.PENDING).order_by("id"))
     return [
-        {"name": each.name, "description": each.description, "key": key}
+        {"id": each.pk, "name": each.name, "description": each.description, "key": key}
         for each, key in zip(ever, assign_keys(each.name for each in ever), strict=True)
         if each.state == LabelClass.State.ACTIVE
     ]

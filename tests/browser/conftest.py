@@ -1,4 +1,5 @@
 import pytest
+from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from labeling.services import people
@@ -33,15 +34,31 @@ def owner(transactional_db):
 
 
 @pytest.fixture
-def page(browser, live_server, owner, client):
-    """A tab signed in as `owner`. A script error or a breach of the policy fails the test."""
-    client.force_login(owner)
-    context = browser.new_context(base_url=live_server.url)
-    session = {"name": "sessionid", "value": client.session.session_key, "url": live_server.url}
-    context.add_cookies([session])
-    faults = []
-    context.on("weberror", lambda event: faults.append(event.error))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    yield context.new_page()
-    context.close()
+def tab_of(browser, live_server):
+    """Opens a browser as a user. A script error or a breach of the policy fails the test."""
+    contexts, faults = [], []
+
+    def note_breach(line):
+        if "Security Policy" in line.text:
+            faults.append(line.text)
+
+    def open_tab(user):
+        client = Client()
+        client.force_login(user)
+        context = browser.new_context(base_url=live_server.url)
+        session = {"name": "sessionid", "value": client.session.session_key, "url": live_server.url}
+        context.add_cookies([session])
+        context.on("weberror", lambda event: faults.append(event.error))
+        context.on("console", note_breach)
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_tab
+    for context in contexts:
+        context.close()
     assert not faults
+
+
+@pytest.fixture
+def page(tab_of, owner):
+    return tab_of(owner)

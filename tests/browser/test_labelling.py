@@ -1,10 +1,6 @@
-import io
-
-from PIL import Image
 from playwright.sync_api import expect
 
-from labeling.services import datasets, items, queries
-from labeling.services.ingest import NewItem
+from labeling.services import queries
 from tests.browser.screen import on_screen, open_screen, press, saved
 from tests.web import scenes
 
@@ -52,10 +48,7 @@ def test_many_classes_are_found_by_typing(page, owner):
         expected[press(page, "Enter")] = label
     on_screen(page)
     page.keyboard.type("lost")
-    tops = [
-        page.get_by_title(name, exact=True).bounding_box()["y"] for name in ("lost", "card_lost")
-    ]
-    assert tops == sorted(tops)
+    expect(page.locator(".choice:visible bdi")).to_have_text(["lost", "card_lost"])
     page.keyboard.press("Escape")
     expect(page.locator("#classes button:visible")).to_have_count(150)
     page.keyboard.type("nothing like it\n")
@@ -92,11 +85,7 @@ def test_a_table_row_keeps_its_column_order_and_a_made_up_one_is_marked(page, ow
 
 
 def test_a_tiny_image_is_scaled_up(page, owner):
-    png = io.BytesIO()
-    Image.new("L", (8, 8)).save(png, "PNG")
-    dataset = datasets.create_dataset(user=owner, name="Digits", kind="image", classes=["0", "1"])
-    items.add_items(user=owner, dataset=dataset, items=[NewItem("", 1, {}, png=png.getvalue())])
-    open_screen(page, dataset)
+    open_screen(page, scenes.with_images(owner))
     assert page.locator("img.tiny").bounding_box()["width"] > 100
 
 

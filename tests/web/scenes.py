@@ -1,9 +1,16 @@
 """Data sets in the states that the pages show, built through the services."""
 
-import numpy as np
+import io
 
+import numpy as np
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from PIL import Image
+
+from labeling.files.pictures import read_picture
 from labeling.services import answers, datasets, items, people, queries
 from labeling.services.ingest import NewItem
+from labeling.web import urls
 
 PASSWORD = "plum-kettle-41"
 TICKETS = [
@@ -33,6 +40,17 @@ def with_texts(owner, texts=TICKETS, classes=("billing", "delivery")):
     return with_rows(owner, "text", [{"text": text} for text in texts], classes)
 
 
+def with_images(owner, side=8):
+    dataset = datasets.create_dataset(user=owner, name="Greys", kind="image", classes=["0", "1"])
+    new = []
+    for grey in range(4):
+        png = io.BytesIO()
+        Image.new("L", (side, side), 60 * grey).save(png, "PNG")
+        new.append(NewItem("", grey, {}, picture=read_picture(png.getvalue())))
+    items.add_items(user=owner, dataset=dataset, items=new)
+    return dataset
+
+
 def two_clusters(owner):
     """Rows with an even id are `left`, and far from the others."""
     points = np.random.default_rng(0).normal(size=(1200, 2))
@@ -56,3 +74,23 @@ def answer_until(reached, dataset, user, work):
 
 def certified(owner, work):
     return answer_until(lambda each: each.accepted_count, two_clusters(owner), owner, work)
+
+
+def upload(content):
+    return SimpleUploadedFile("rows.csv", content.encode())
+
+
+def addresses(dataset, **parts):
+    """Every page of a data set, so that a new one is checked without being listed."""
+    rows = {"class": dataset.classes, "item": dataset.items, "certificate": dataset.certificates}
+    parts |= {f"{name}_id": each.first().pk for name, each in rows.items() if each.exists()}
+    return {route.name: _address(route, parts, dataset_id=dataset.pk) for route in urls.dataset}
+
+
+def site_addresses(**parts):
+    return [_address(route, parts) for route in urls.urlpatterns if hasattr(route, "name")]
+
+
+def _address(route, parts, **outer):
+    own = {name: parts.get(name, 999) for name in route.pattern.converters}
+    return reverse(route.name, kwargs=outer | own)

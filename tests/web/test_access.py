@@ -17,6 +17,7 @@ FOR_REVIEWERS = FOR_ANNOTATORS | {
     "browse-undo",
     "review",
     "team",
+    "export-page",
 }
 
 

@@ -79,7 +79,7 @@ def prepare(dataset: Dataset) -> None:
     """Have the index and the map brought up to date. Only those who browse pay for them."""
     if not unindexed(dataset) and not atlas.atlas_is_due(dataset):
         return
-    # A job that found no features to draw from would find none now either.
+    # A job that has just failed would fail again, for every page that is opened.
     last_round = dataset.rounds.values_list("finished_at", flat=True).last()
     since = max(timezone.now() - PREPARE_AGAIN_AFTER, last_round or dataset.created_at)
     pending = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING]) | Q(created_at__gt=since)

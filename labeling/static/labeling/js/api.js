@@ -30,6 +30,6 @@ export async function api(path, body) {
   }
   if (response.ok) return reply;
   if ([401, 403].includes(response.status)) throw new ApiError("signed-out");
-  if ([400, 404, 409].includes(response.status)) throw new ApiError("refused", reply.detail);
+  if ([400, 404, 409, 413].includes(response.status)) throw new ApiError("refused", reply.detail);
   throw new ApiError("offline");
 }

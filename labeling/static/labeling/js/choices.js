@@ -1,9 +1,10 @@
 // The classes to choose from: one key each or, when there are many, a list to filter.
 // Their order never depends on the item, and without suggestions nothing is marked.
 
-import { byId, element } from "./dom.js";
+import { byId, element, setText } from "./dom.js";
 
 const LIKELIEST = 4;
+const MOST_MATCHES = 12;
 
 const wordsOf = (text) =>
   text
@@ -21,11 +22,12 @@ export class Choices {
   #offered = [];
   #highlighted;
 
-  constructor(names, onChoose) {
+  constructor(classes, onChoose) {
     this.#onChoose = onChoose;
     this.#all = [...byId("classes").children].map((button, at) => {
-      button.onclick = () => onChoose(names[at]);
-      return { name: names[at], words: wordsOf(names[at]), button };
+      const { name, description } = classes[at];
+      button.onclick = () => onChoose(name);
+      return { name, description, words: wordsOf(name), about: wordsOf(description), button };
     });
     this.filter?.addEventListener("input", () => this.#narrow());
   }
@@ -58,30 +60,41 @@ export class Choices {
     this.#highlighted?.button.scrollIntoView({ block: "nearest" });
   }
 
+  // The long list is never changed, only put away: laying it out again would delay the next item.
   #narrow() {
     const typed = wordsOf(this.filter.value);
-    for (const choice of this.#all) {
-      choice.fit = typed.length ? fit(choice.words, typed) : 1;
-      choice.button.hidden = !choice.fit;
-      choice.button.style.order = -choice.fit;
-    }
-    const matches = this.#all.filter(({ fit }) => fit).sort((a, b) => b.fit - a.fit);
-    const likeliest = this.#suggestions
-      .slice(0, this.filter.value ? 0 : LIKELIEST)
-      .flatMap(({ label }) => this.#all.filter(({ name }) => name === label))
-      .map((listed) => this.#likely(listed));
-    byId("likeliest").replaceChildren(...likeliest.map(({ button }) => button));
-    this.#offered = [...likeliest, ...matches];
-    byId("no-match").hidden = this.#offered.length > 0;
-    this.#highlight(typed.length ? matches[0] : likeliest[0]);
+    const best = typed.length ? this.#matching(typed) : this.#likeliest();
+    const shortlist = best.slice(0, MOST_MATCHES).map((listed) => this.#shortlisted(listed));
+    byId("likeliest").replaceChildren(...shortlist.map(({ button }) => button));
+    byId("class-list").classList.toggle("away", typed.length > 0);
+    this.#offered = typed.length ? shortlist : [...shortlist, ...this.#all];
+    const more = best.length - shortlist.length;
+    const unmatched = typed.length && !best.length ? "No class matches." : "";
+    setText(byId("no-match"), more ? `${more} more match; keep typing.` : unmatched);
+    this.#highlight(shortlist[0]);
   }
 
-  #likely(listed) {
-    const { name } = listed;
+  #matching(typed) {
+    const fits = this.#all.map((choice) => [fit(choice, typed), choice]);
+    return fits
+      .filter(([how]) => how)
+      .sort(([a], [b]) => b - a)
+      .map(([, choice]) => choice);
+  }
+
+  #likeliest() {
+    return this.#suggestions
+      .slice(0, LIKELIEST)
+      .flatMap(({ label }) => this.#all.filter(({ name }) => name === label));
+  }
+
+  #shortlisted({ name, description, button: listed }) {
+    const words = [listed.querySelector("bdi").cloneNode(true)];
+    if (description) words.push(element("small", { className: "clip", dir: "auto" }, description));
     const button = element(
       "button",
-      { className: "choice", onclick: () => this.#onChoose(name) },
-      element("span", { className: "words" }, listed.button.querySelector("bdi").cloneNode(true)),
+      { className: "choice", title: listed.title, onclick: () => this.#onChoose(name) },
+      element("span", { className: "words" }, ...words),
       element("span", { className: "odds" }, ...this.#odds(name)),
     );
     return { name, button };
@@ -102,11 +115,13 @@ export class Choices {
   }
 }
 
-/** How well a name fits what was typed: 0 not at all, up to 4 for the very name. */
-function fit(words, typed) {
+/** How well a class fits what was typed: 0 not at all, 1 by its description, 5 by its very name. */
+function fit({ words, about }, typed) {
   const [name, text] = [words.join(" "), typed.join(" ")];
-  if (name === text) return 4;
-  if (name.startsWith(text)) return 3;
-  if (typed.every((part) => words.some((word) => word.startsWith(part)))) return 2;
-  return typed.every((part) => name.includes(part)) ? 1 : 0;
+  const begin = (some) => typed.every((part) => some.some((word) => word.startsWith(part)));
+  if (name === text) return 5;
+  if (name.startsWith(text)) return 4;
+  if (begin(words)) return 3;
+  if (typed.every((part) => name.includes(part))) return 2;
+  return begin([...words, ...about]) ? 1 : 0;
 }

@@ -1,15 +1,19 @@
 // Drawing an item: a text, a table row or an image.
 
 import { byId, element } from "./dom.js";
+import { resetZoom } from "./zoom.js";
 
 const LONG_TEXT = 280;
 const LONG_CELL = 60;
-const TINY_PIXELS = 64;
+const WIDE_ROW = 30;
+const GLIMPSE = 200;
+const TINY_PIXELS = 128;
 const REASONS = {
   coverage: "New ground",
   uncertain: "The model is unsure",
   disagreement: "The methods disagree",
   rare_class: "Looking for a rare class",
+  arrival: "Just arrived",
 };
 
 const images = new WeakMap();
@@ -18,7 +22,7 @@ const asText = (value) =>
   typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
 const shown = (text) => (text.trim() ? text : element("span", { className: "missing" }, "empty"));
 
-/** The query's image, which starts loading on the first call. */
+/** The query's image, which starts loading and decoding on the first call. */
 export function imageOf(query) {
   if (query.item.image && !images.has(query)) {
     const image = element("img", { src: query.item.image, alt: "The image to label" });
@@ -27,21 +31,18 @@ export function imageOf(query) {
       image.alt = "The image could not be loaded. Reload the page, or skip it.";
       images.delete(query);
     };
+    image.decode().catch(() => {});
     images.set(query, image);
   }
   return images.get(query);
 }
 
-export function drawItem(query, { textColumn, columns }) {
+export function drawItem(query, { isText, columns }) {
   const { data, synthetic, external_id: id } = query.item;
   const parts = query.item.image ? [imageOf(query)] : [];
-  if (textColumn !== null) {
-    const text = asText(data[textColumn]);
-    const className = text.length > LONG_TEXT ? "text long" : "text";
-    parts.push(element("p", { className, dir: "auto" }, shown(text)));
-  }
   // A JavaScript object puts names like "2024" first, so the order comes from the data set.
-  if (textColumn === null && columns.length) parts.push(cells(columns, data));
+  if (isText) parts.push(texts(columns, data));
+  else if (columns.length) parts.push(cells(columns, data));
   // Folded away, because one of them may hold somebody's guess at the label.
   const others = Object.keys(data).filter((name) => !columns.includes(name));
   if (others.length) {
@@ -50,9 +51,10 @@ export function drawItem(query, { textColumn, columns }) {
     parts.push(element("details", { open }, summary, cells(others, data)));
   }
 
+  resetZoom();
   byId("item").replaceChildren(...parts);
-  byId("item").scrollTop = 0;
-  // Audit, duel and spot-check items look alike, so that none gets more care than another.
+  byId("zoom").hidden = !query.item.image;
+  // All blind items look alike, so that none gets more care than another.
   byId("reason").textContent = REASONS[query.reason] ?? "Blind check";
   byId("made-up").hidden = !synthetic;
   byId("item-id").textContent = asText(id) && `Item ${asText(id)}`;
@@ -65,8 +67,27 @@ export function nameItem({ item }) {
   return words ? `“${words.slice(0, 40)}${words.length > 40 ? "…" : ""}”` : "an image";
 }
 
+/** An item in small, for lists. */
+export function glimpse({ data, thumbnail }, { isText, columns }) {
+  if (thumbnail) return element("img", { src: thumbnail, alt: "A labelled image" });
+  const parts = columns.map((name) => (isText ? "" : `${name}:\u00a0`) + asText(data[name]));
+  const text = parts.join(" · ");
+  const cut = text.length > GLIMPSE ? `${text.slice(0, GLIMPSE)}…` : text;
+  return element("p", { dir: "auto" }, shown(cut));
+}
+
+function texts(names, data) {
+  const all = names.map((name) => asText(data[name]));
+  const parts = names.flatMap((name, at) => [
+    names.length > 1 ? element("p", { className: "column", dir: "auto" }, name) : "",
+    element("p", { className: "text written", dir: "auto" }, shown(all[at])),
+  ]);
+  return element("div", { className: all.join("").length > LONG_TEXT ? "long" : "" }, ...parts);
+}
+
 function cells(names, data) {
-  return element("dl", { className: "cells" }, ...names.map((name) => cell(name, data[name])));
+  const className = names.length > WIDE_ROW ? "cells dense" : "cells";
+  return element("dl", { className }, ...names.map((name) => cell(name, data[name])));
 }
 
 function cell(name, value) {

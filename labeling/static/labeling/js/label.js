@@ -3,10 +3,15 @@
 import { api } from "./api.js";
 import { Choices } from "./choices.js";
 import { byId, setText } from "./dom.js";
+import { Guide } from "./guide.js";
+import { History } from "./history.js";
 import { drawItem, imageOf, nameItem } from "./item.js";
+import { listenForKeys } from "./keys.js";
 import { Outbox } from "./outbox.js";
 import { Queue } from "./queue.js";
+import { offerRemarks } from "./remarks.js";
 import { drawCounts, drawSaving } from "./status.js";
+import { zoom } from "./zoom.js";
 
 const EMPTY_POLL_MS = 2_000;
 const BUSY_POLL_MS = 20_000;
@@ -17,6 +22,8 @@ const queue = new Queue(setup.dataset, outbox);
 const choices = new Choices(setup.classes, (label) => settle("answer", { label }, `“${label}”`));
 
 let onScreen;
+// The flag or proposal just made about the item on screen.
+let remark = "";
 let trouble = "";
 // The data set as last fetched with an empty queue, which says why it is empty.
 let exhausted = null;
@@ -25,13 +32,15 @@ let topUpQueued = false;
 
 function settle(action, body, what) {
   if (!queue.current) return;
+  remark = "";
   setup.hasSkipped ||= action === "skip";
   queue.settle(action, body, `${what} for ${nameItem(queue.current)}`);
   topUp();
 }
 
 function undo() {
-  if (queue.history.length) queue.undo();
+  remark = "";
+  queue.undo();
 }
 
 function onOutboxChange(reply) {
@@ -78,11 +87,12 @@ function topUp(options) {
 async function checkDataset() {
   const dataset = await api(`datasets/${setup.dataset}/`);
   drawCounts(dataset.counts);
-  const sorted = (names) => JSON.stringify(names.toSorted());
+  const sorted = (list) => JSON.stringify(list.toSorted());
+  const names = setup.classes.map(({ name }) => name);
   // The page was drawn for the classes and columns of that moment.
   const firstItems = dataset.counts.items > 0 && !setup.items;
-  const changed = firstItems || sorted(dataset.classes) !== sorted(setup.classes);
-  if (changed && !outbox.waiting.length) location.reload();
+  const changed = firstItems || sorted(dataset.classes) !== sorted(names);
+  if (changed && !outbox.waiting.length && !openDialog()) location.reload();
   return dataset;
 }
 
@@ -91,9 +101,9 @@ function draw() {
   if (query) exhausted = null;
   drawSaving(outbox, outbox.trouble || trouble);
   for (const id of ["item-card", "choices"]) byId(id).hidden = !query;
-  for (const id of ["skip", "unclear"]) byId(id).disabled = !query;
+  for (const id of ["skip", "unclear", "flag", "propose"]) byId(id).disabled = !query;
   byId("undo").disabled = !queue.history.length;
-  setText(byId("last"), queue.history.at(-1)?.what ?? "");
+  setText(byId("last"), remark || (queue.history.at(-1)?.what ?? ""));
   byId("loading").hidden = Boolean(query || exhausted);
   byId("empty").hidden = !exhausted;
   if (exhausted) drawEmpty(exhausted);
@@ -101,12 +111,19 @@ function draw() {
     query.seen = true;
     drawItem(query, setup);
     choices.offer(query.suggestions);
-    // A phone's keyboard would cover the item.
-    const typing = matchMedia("(pointer: coarse)").matches ? null : choices.filter;
-    (typing ?? byId("item")).focus({ preventScroll: true });
+    resumeTyping();
+    byId("item").scrollTo(0, 0);
     scrollTo(0, 0);
   }
   onScreen = query;
+}
+
+const openDialog = () => document.querySelector("dialog[open]");
+
+function resumeTyping() {
+  // A phone's keyboard would cover the item.
+  const typing = matchMedia("(pointer: coarse)").matches ? null : choices.filter;
+  (typing ?? byId("item")).focus({ preventScroll: true });
 }
 
 function drawEmpty({ next_step, counts, budget, answers }) {
@@ -116,36 +133,20 @@ function drawEmpty({ next_step, counts, budget, answers }) {
   byId("show-skipped").hidden = !(workLeft && setup.hasSkipped);
 }
 
-function commandFor({ key, ctrlKey, metaKey, altKey, shiftKey, target }) {
-  const typed = choices.filter?.value;
-  // Some layouts need AltGr, which Windows reports as Ctrl with Alt.
-  if (metaKey || ctrlKey !== altKey)
-    return key === "z" && !altKey && !shiftKey && !typed ? undo : null;
-  if (key === "Enter")
-    return target.closest("a, button, summary") ? null : () => choices.chooseHighlighted();
-  if (!typed && key === "ArrowLeft") return undo;
-  if (!typed && key === "ArrowRight") return () => byId("skip").click();
-  if (!typed && key === "?") return () => byId("unclear").click();
-  if (!choices.filter) return /^[a-z\d]$/i.test(key) ? () => choices.chooseByKey(key) : null;
-  return key === "Escape" ? () => choices.clearFilter() : null;
-}
-
-addEventListener("keydown", (event) => {
-  if (event.isComposing) return;
-  const command = commandFor(event);
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (command) {
-    event.preventDefault();
-    // A key held down must not label items that nobody has read.
-    if (!event.repeat) command();
-  } else if (step && event.target === choices.filter) {
-    event.preventDefault();
-    choices.move(step);
-  } else if (/^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
-    choices.filter?.focus();
-  }
+new Guide(setup, resumeTyping);
+new History(setup, outbox, (id) => queue.forbidUndo(id));
+offerRemarks(setup, queue, outbox, (what) => {
+  remark = what;
+  draw();
 });
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.querySelector("[data-close]").onclick = () => dialog.close();
+  dialog.onclose = resumeTyping;
+}
+listenForKeys(choices);
 
+byId("zoom").onclick = () => zoom();
+byId("item").onclick = (event) => event.target.matches("img") && zoom(event);
 byId("undo").onclick = undo;
 byId("skip").onclick = () => settle("skip", {}, "Skip");
 byId("unclear").onclick = () => settle("answer", { label: null }, "“Can’t tell”");

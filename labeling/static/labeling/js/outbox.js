@@ -1,4 +1,4 @@
-// Answers, skips and undos on their way to the server: stored first, sent in order, and retried.
+// Answers, flags and the like on their way to the server: stored first, sent in order, and retried.
 // An entry leaves only when the server has taken it, or stays as refused until it is dismissed.
 
 import { api } from "./api.js";
@@ -12,6 +12,7 @@ export class Outbox {
   #onChange;
   #memory = null;
   #sending = false;
+  #attempt;
   #retry;
 
   /** `onChange` gets the server's reply, if an entry was just saved. */
@@ -33,10 +34,15 @@ export class Outbox {
     return this.#read().filter((entry) => entry.refusal);
   }
 
-  /** `entry` has `query` (its id), `action`, `body`, and `what` to name it by. */
+  /** `entry` has the `path` to post its `body` to, and `what` to name it by. */
   add(entry) {
     this.#write([...this.#read(), { ...entry, id: Math.random() }]);
     this.send();
+  }
+
+  /** Resolves once the present attempt at sending has ended, well or not. */
+  drained() {
+    return this.#attempt;
   }
 
   dismissRefused() {
@@ -51,7 +57,7 @@ export class Outbox {
     clearTimeout(this.#retry);
     // Tabs share the entries. Browsers offer the lock only on HTTPS and localhost.
     const drain = () => this.#drain();
-    await (navigator.locks?.request(this.#name, drain) ?? drain());
+    await (this.#attempt = navigator.locks?.request(this.#name, drain) ?? drain());
     this.#sending = false;
     if (this.waiting.length)
       this.#retry = setTimeout(() => this.send(), this.trouble ? RETRY_MS : 0);
@@ -63,7 +69,7 @@ export class Outbox {
     for (let entry; (entry = this.waiting[0]);) {
       let reply, refusal;
       try {
-        reply = await api(`queries/${entry.query}/${entry.action}/`, entry.body);
+        reply = await api(entry.path, entry.body);
       } catch (error) {
         if (error.kind !== "refused") {
           this.trouble = error.kind;

@@ -4,13 +4,16 @@ import { api } from "./api.js";
 
 // Few, because the ranking improves every few answers.
 const PREFETCH = 3;
+// A quick person gets one more for each answer in this time, so as not to wait for the network.
+const PACE_MS = 2_000;
+const MOST_FOR_PACE = 7;
 // Skipped items come only when no other work is left, so there is no better ranking to wait for.
 const SKIPPED_AT_ONCE = 100;
 const MOST_AT_ONCE = 500;
 
 export class Queue {
   queries = [];
-  /** What was done, latest last: `{query, what}`. */
+  /** What was done, latest last: `{query, what, at}`. */
   history = [];
   #dataset;
   #outbox;
@@ -33,15 +36,24 @@ export class Queue {
   settle(action, body, what) {
     const query = this.queries.shift();
     this.#handled.add(query.id);
-    this.history.push({ query, what });
-    this.#outbox.add({ query: query.id, action, body, what });
+    this.history.push({ query, what, at: performance.now() });
+    this.#send(query, action, body, what);
   }
 
   undo() {
     const { query, what } = this.history.pop();
     this.#handled.delete(query.id);
     this.queries.unshift(query);
-    this.#outbox.add({ query: query.id, action: "undo", body: {}, what: `Undoing ${what}` });
+    this.#send(query, "undo", {}, `Undoing ${what}`);
+  }
+
+  /** For an answer that was refused, or has a correction that an undo would leave standing. */
+  forbidUndo(id) {
+    this.history = this.history.filter(({ query }) => query.id !== id);
+  }
+
+  #send({ id }, action, body, what) {
+    this.#outbox.add({ path: `queries/${id}/${action}/`, query: id, action, body, what });
   }
 
   /** Let queries whose answers were refused, to any tab, be asked again. Tell if there are any. */
@@ -51,13 +63,15 @@ export class Queue {
       this.#reopened.add(id);
       if (this.#outbox.waiting.some(({ query }) => query === refused)) continue;
       this.#handled.delete(refused);
-      this.history = this.history.filter(({ query }) => query.id !== refused);
+      this.forbidUndo(refused);
     }
     return fresh.length > 0;
   }
 
   async topUp({ skipped = false } = {}) {
-    const wanted = Math.max(skipped ? SKIPPED_AT_ONCE : PREFETCH, this.queries.length);
+    const recent = this.history.slice(-MOST_FOR_PACE - 1, -1);
+    const ahead = PREFETCH + recent.filter(({ at }) => performance.now() - at < PACE_MS).length;
+    const wanted = Math.max(skipped ? SKIPPED_AT_ONCE : ahead, this.queries.length);
     const count = Math.min(wanted + this.#outbox.waiting.length, MOST_AT_ONCE);
     const leased = await api(`datasets/${this.#dataset}/queries/`, { count, skipped });
     const held = new Set(leased.map(({ id }) => id));
