@@ -5,29 +5,33 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from labeling.errors import Conflict
 from labeling.models import Audit, Dataset
-from labeling.services import datasets
+from labeling.services import challenges, datasets, trends, workers
 from labeling.services import overview as facts
-from labeling.services.access import Role
-from labeling.web.charts import forecast_chart
+from labeling.services.access import Role, role_of
+from labeling.web.charts import accuracy_chart, forecast_chart
 from labeling.web.labelling import outbox_name
 from labeling.web.pages import dataset_page, show, user_of
+from labeling.web.wording import JOB_TITLES
 
 SHOWN_FILES = 5
+SHOWN_JOBS = 8
 
 
 @dataset_page(Role.ANNOTATOR)
 def overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     outbox = outbox_name(user_of(request), dataset)
-    return show(request, "overview/page.html", dataset, outbox=outbox, **_state(dataset))
+    return show(request, "overview/page.html", dataset, outbox=outbox, **_state(request, dataset))
 
 
 @dataset_page(Role.ANNOTATOR)
 def live(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    return show(request, "overview/live.html", dataset, **_state(dataset))
+    return show(request, "overview/live.html", dataset, **_state(request, dataset))
 
 
 @require_POST
@@ -42,28 +46,65 @@ def audit_now(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     return redirect("dataset", dataset.pk)
 
 
-def _state(dataset: Dataset) -> dict[str, Any]:
+def _state(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:
     latest = dataset.rounds.succeeded().last()
     report = latest.report if latest else {}
     certificates = dataset.certificates.prefetch_related("audit").order_by("-id")
     files = dataset.imports.filter(job__isnull=False).select_related("job").order_by("-id")
-    return {
+    audits = [_audit_progress(audit) for audit in dataset.audits.asking()]
+    state = {
         "phase": dataset.phase,
         "next_step": facts.next_step(dataset),
         "problems": facts.problems(dataset),
         "class_count": dataset.classes.active().count(),
-        "jobs": dataset.jobs.unfinished().select_related("subject").order_by("id"),
         "files": list(files[:SHOWN_FILES]),
-        "audits": [_audit_progress(audit) for audit in dataset.audits.asking()],
-        "failed_audit": _failed_audit(dataset),
+        "worker_alive": workers.CPU in workers.workers_alive(),
+        "audits": audits,
+        "saved": facts.answers_saved(dataset),
+        "still_needed": audits[-1]["needed"] if audits else report.get("answers_to_finish"),
         "certificates": [facts.describe_certificate(each) for each in certificates],
-        "round": latest,
-        "report": report,
-        "leaderboard": sorted(
-            report.get("leaderboard", []), key=lambda row: -(row["accuracy"] or 0)
-        ),
-        "forecast": forecast_chart(report.get("forecast", []), dataset.item_count),
     }
+    if role_of(user_of(request), dataset) == Role.ANNOTATOR:
+        return state
+    shown_jobs = dataset.jobs.unfinished().filter(kind__in=JOB_TITLES)
+    leaderboard = report.get("leaderboard", [])
+    return (
+        state
+        | _balance(dataset)
+        | {
+            "jobs": shown_jobs.select_related("subject").order_by("id")[:SHOWN_JOBS],
+            "proposals": dataset.proposals.open().count(),
+            "failed_audit": _failed_audit(dataset),
+            "round": latest,
+            "report": report,
+            "leaderboard": sorted(leaderboard, key=lambda row: -(row["accuracy"] or 0)),
+            "challengers": challenges.challengers(dataset),
+            "forecast": forecast_chart(report.get("forecast", []), dataset.item_count),
+            "curve": accuracy_chart(trends.accuracy_curve(dataset)),
+            "confusions": trends.confusions(dataset),
+        }
+    )
+
+
+def _balance(dataset: Dataset) -> dict[str, Any]:
+    """The largest class first. Formatted here, since a template is slow at a thousand rows."""
+    counts = sorted(facts.class_counts(dataset), key=lambda each: -each["human"] - each["accepted"])
+    sizes = [each["human"] + each["accepted"] for each in counts]
+    if not any(sizes):
+        return {}
+    browse = reverse("browse", args=[dataset.pk])
+    rows = [
+        {
+            "name": each["name"],
+            "url": f"{browse}?{urlencode({'label': each['name']})}",
+            "human": f"{each['human']:,}",
+            "accepted": f"{each['accepted']:,}",
+            "human_width": f"{each['human'] / sizes[0]:.1%}",
+            "both_width": f"{size / sizes[0]:.1%}",
+        }
+        for each, size in zip(counts, sizes, strict=True)
+    ]
+    return {"balance": rows, "unseen": sizes.count(0)}
 
 
 def _audit_progress(audit: Audit) -> dict[str, Any]:

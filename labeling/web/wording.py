@@ -7,6 +7,7 @@ _LEARNERS = {
     "auto": "Automatic blend",
     "supervised": "Supervised only",
     "logistic": "Logistic regression",
+    "self_taught_ridge": "Self-taught ridge",
 }
 _STRATEGIES = {
     "auto": "Automatic",
@@ -18,7 +19,8 @@ JOB_TITLES = {
     "embed": "Computing embeddings",
     "round": "Retraining",
     "challenge": "Trying another method",
-    "predict": "Predicting",
+    "deep": "Training a deep method",
+    "predict_many": "Predicting",
     "map": "Preparing search and map",
     "review": "Looking for mistakes",
 }

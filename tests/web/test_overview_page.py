@@ -1,8 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from labeling.models import Audit
-from labeling.services import answers, queries
+from labeling.models import Audit, Dataset
+from labeling.services import answers, queries, workers
 from tests.web import scenes
 from tests.web.reading import words
 
@@ -13,7 +13,7 @@ def overview(client, dataset):
 
 def add_round(dataset, **fields):
     versions = ["classes_version", "setup_version", "answers_version", "answer_count"]
-    dataset.rounds.create(seconds=1, **dict.fromkeys(versions, 0), **fields)
+    dataset.rounds.create(seconds=1, **dict.fromkeys(versions, 0) | fields)
 
 
 def entry(name, accuracy, error=""):
@@ -57,6 +57,42 @@ def test_the_latest_report_is_shown_beside_the_baseline(client, tickets):
         "A target of 90% looks within reach",
     ]:
         assert fact in page
+
+
+def test_the_accuracy_curve_has_the_last_round_of_each_count_of_answers(client, tickets):
+    for given, accuracy in [(10, 0.1), (10, 0.5), (40, 0.75)]:
+        spot = {"answers": 4, "accuracy": accuracy, "low": 0, "high": 1, "baseline_accuracy": 0.25}
+        add_round(tickets, answer_count=given, report={"spot_checks": spot, "advice": ""})
+    page = client.get(reverse("dataset", args=[tickets.pk])).text
+    assert '<polyline points="25.0,50.0 100.0,25.0"/>' in page
+    assert '<polyline class="baseline" points="25.0,75.0 100.0,75.0"/>' in page
+    assert '<polygon points="25.0,0.0 100.0,0.0 100.0,100.0 25.0,100.0"/>' in page
+
+
+def test_balance_and_confusions_count_answers_and_are_kept_from_annotators(client, owner, tickets):
+    billing = tickets.classes.get(name="billing").pk
+    leased = queries.lease_queries(user=owner, dataset=tickets, count=4)
+    tickets.queries.exclude(pk=leased[0].pk).update(suggestions=[[billing, 0.9]])
+    for query, label in zip(leased, ["delivery", "delivery", "delivery", "billing"], strict=True):
+        answers.answer_query(user=owner, query_id=query.pk, label=label)
+    page = overview(client, tickets)
+    assert "delivery 3 0 billing 1 0" in page
+    assert "Times billingdelivery2" in page
+    client.force_login(scenes.member(tickets, "annotator"))
+    assert "delivery" not in overview(client, tickets)
+
+
+def test_the_owner_sees_whether_a_worker_is_alive(client, tickets):
+    assert "No worker" in overview(client, tickets)
+    workers.report_alive("one", workers.CPU)
+    assert "A worker is running" in overview(client, tickets)
+
+
+def test_second_opinions_count_against_the_answers_saved(client, tickets):
+    counts = {"item_count": 100, "human_count": 20, "accepted_count": 70, "answer_count": 23}
+    Dataset.objects.update(**counts)
+    add_round(tickets, report={"answers_to_finish": 8, "advice": ""})
+    assert "23 answers given · 67 saved so far · about 8 still needed" in overview(client, tickets)
 
 
 def test_audit_now_is_refused_before_any_label_and_requested_after(client, owner, tickets):
