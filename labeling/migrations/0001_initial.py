@@ -371,7 +371,6 @@ class Migration(migrations.Migration):
                 ('start', models.IntegerField()),
                 ('decided', models.IntegerField()),
                 ('credit', models.FloatField(default=0)),
-                ('recent', models.JSONField(default=list)),
                 ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.dataset')),
             ],
         ),
