@@ -1,20 +1,22 @@
 """One round of the loop: arrays in, decisions out. The worker and the simulation both run this."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sslcore.active.batch import Ask, next_queries
+from sslcore.active.batch import Ask, ask, next_queries
+from sslcore.active.stream import Stream
 from sslcore.active.synthesis import synthesise
+from sslcore.gate.advice import NOTHING_FLAGGED
 from sslcore.gate.frozen import Frozen
 from sslcore.gate.keeper import Keeper, Ruling, missing_classes
 from sslcore.gate.sureness import guesses
 from sslcore.gate.track import Scores, Track
 from sslcore.graphs import transition_matrix
-from sslcore.learner import Model, Record, learn
+from sslcore.learner import Guest, Model, Record, learn
 from sslcore.pool import Pool, Views
 from sslcore.state import Goal, Ints, Progress
 
@@ -34,9 +36,17 @@ class Memory:
     record: Record = field(default_factory=Record)
     track: Track = field(default_factory=Track)
     embedded: bool = False
+    items: int = 0
     first_answers: int | None = None
     attempts: int = 0
     rest_until: float = 0
+
+    def of(self, pool: Pool) -> Self:
+        """Less what does not hold for this pool."""
+        if self.items > len(pool):
+            return replace(self, record=Record(), track=Track())
+        # How often a model on words or pixels erred says nothing of one on embeddings.
+        return self if self.embedded == pool.embedded else replace(self, track=Track())
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class Decision:
     frozen: Frozen | None
     """A batch for `sslcore.gate.review`; there are no queries then."""
     report: dict[str, Any]
+    stream: Stream | None
 
 
 def run_round(
@@ -62,13 +73,16 @@ def run_round(
     class_vectors: NDArray[np.float32] | None = None,
     contents: Sequence[Any] = (),
     synthetic: tuple[Views, Ints] | None = None,
+    guests: Sequence[Guest] | None = None,
+    stream: Stream | None = None,
 ) -> Decision:
     """Fit, then freeze a batch or choose queries.
 
     There are as many queries as are worth answering before the next round, or at least `queue`,
     for people who go on answering while it runs. `contents` are needed to synthesise table rows.
+    Items that arrived in the `stream` are asked about only if it flags them.
     """
-    labels = progress.labels
+    labels, memory = progress.labels, memory.of(pool)
     model = learn(
         pool,
         labels,
@@ -77,6 +91,7 @@ def run_round(
         method=goal.method,
         class_vectors=class_vectors,
         synthetic=synthetic,
+        guests=guests,
         seed=int(rng.integers(2**31)),
     )
     first_answers = progress.answers if memory.first_answers is None else memory.first_answers
@@ -84,15 +99,20 @@ def run_round(
     if progress.attempts > memory.attempts:
         rest_until = progress.labelled * (1 + REST * progress.attempts)
 
-    # How often a model on words alone erred says nothing of one on embeddings.
-    track = memory.track if memory.embedded == pool.embedded else Track()
-    scores = track.scored(labels)
+    scores = memory.track.scored(labels)
     missing = missing_classes(progress, progress.answers - first_answers)
     walk = transition_matrix(pool.graph)
     candidate, baseline = (guesses(p, labels, walk) for p in (model.proba, model.baseline_proba))
     keeper = Keeper(progress, goal, candidate, baseline, scores)
     resting = progress.labelled < rest_until
-    ruling = Ruling("") if goal.learn_only else keeper.rule(missing, resting, rng)
+    if goal.learn_only:
+        ruling = Ruling("")
+    elif model.awaits(goal.method):
+        ruling = Ruling(f"Keep labelling. {goal.method} is being trained in the background.")
+    else:
+        ruling = keeper.rule(missing, resting, rng, stream.rate if stream else 0)
+    if stream:
+        stream = stream.after(keeper.leader.proba, progress.open_rows > 0, rng)
 
     queries: list[Ask] = []
     made_up: list[tuple[str, ...]] = []
@@ -100,9 +120,18 @@ def run_round(
         reasons = _gate_queries(ruling.frozen)
     else:
         count = max(_step(progress, ruling), queue or 0)
-        queries = next_queries(
-            pool, model, keeper.leader.proba, progress, goal, count, missing, ruling.hunt, rng
+        proba, unflagged = keeper.leader.proba, progress
+        if stream:
+            free = progress.free()
+            flagged = [(item, why) for item, why in stream.flagged.items() if free[item]]
+            queries = [ask(item, why, proba) for item, why in flagged[:count]]
+            arrived = np.arange(stream.start, len(pool))
+            unflagged = replace(progress, skipped=np.r_[progress.skipped, arrived])
+        queries += next_queries(
+            pool, model, proba, unflagged, goal, count - len(queries), missing, ruling.hunt, rng
         )
+        if stream and not queries and not len(progress.leased):
+            ruling.advice = NOTHING_FLAGGED
         reasons = {query.item: query.reason for query in queries}
         if goal.synthesis and pool.kind == "table" and progress.seen.sum() > 1:
             made_up = synthesise(pool, model, contents, labels, int(SYNTHETIC_SHARE * count), rng)
@@ -110,16 +139,17 @@ def run_round(
     watched = np.fromiter(reasons, np.int64)
     remembered = Memory(
         record=memory.record.watching(model, watched),
-        track=track.watching(
+        track=memory.track.watching(
             watched, [*reasons.values()], (candidate, baseline), labels, progress.leased
         ),
         embedded=pool.embedded,
+        items=len(pool),
         first_answers=first_answers,
         attempts=progress.attempts,
         rest_until=rest_until,
     )
-    report = _report(model, progress, goal, scores, ruling)
-    return Decision(model, remembered, queries, made_up, ruling.frozen, report)
+    report = _report(model, progress, scores, ruling)
+    return Decision(model, remembered, queries, made_up, ruling.frozen, report, stream)
 
 
 def _step(progress: Progress, ruling: Ruling) -> int:
@@ -137,13 +167,11 @@ def _gate_queries(frozen: Frozen) -> dict[int, str]:
     return dict.fromkeys(drawn, "audit") | dict.fromkeys(picked, "uncertain")
 
 
-def _report(
-    model: Model, progress: Progress, goal: Goal, scores: Scores, ruling: Ruling
-) -> dict[str, Any]:
+def _report(model: Model, progress: Progress, scores: Scores, ruling: Ruling) -> dict[str, Any]:
     accepted = int((progress.rows - progress.open_rows)[progress.accepted >= 0].sum())
     return {
         "labels": progress.labelled,
-        "method": goal.method,
+        "method": model.method,
         "baseline": model.baseline,
         "leaderboard": [asdict(standing) for standing in model.leaderboard],
         "spot_checks": scores.spot_check_accuracy(),

@@ -11,6 +11,10 @@ def method_names() -> list[str]:
     return ["auto", "supervised", *METHODS]
 
 
+def is_deep(method: str) -> bool:
+    return method in METHODS and METHODS[method].deep
+
+
 def check_options(
     *, method: str, strategy: str, synthesis: bool, target: float, budget: int | None
 ) -> None:

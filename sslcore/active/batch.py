@@ -73,10 +73,14 @@ def next_queries(
     blind: Picks = deque((int(item), "spot_check") for item in checks)
     picks = [(blind if check else chosen).popleft() for check in is_check]
     informed = bool(np.ptp(proba[[item for item, _ in picks]], axis=0).any()) if picks else False
-    return [
-        Ask(item, reason, _suggestions(proba[item]) if informed and reason != "spot_check" else [])
-        for item, reason in picks
-    ]
+    return [ask(*pick, proba) if informed else Ask(*pick, []) for pick in picks]
+
+
+def ask(item: int, reason: str, proba: NDArray[np.float32]) -> Ask:
+    """With the likeliest classes as suggestions, unless it is a spot check or there is no clue."""
+    blind = reason == "spot_check" or not np.ptp(proba[item])
+    best = [] if blind else np.argsort(-proba[item], kind="stable")[:SUGGESTIONS]
+    return Ask(item, reason, [(int(at), round(float(proba[item, at]), 3)) for at in best])
 
 
 def _special(
@@ -109,8 +113,3 @@ def _interleave(*lists: list[tuple[int, str]]) -> Picks:
     """Each list in its own order, spread evenly over the whole."""
     placed = [((at + 0.5) / len(picks), pick) for picks in lists for at, pick in enumerate(picks)]
     return deque(pick for _, pick in sorted(placed))
-
-
-def _suggestions(proba: NDArray[np.float32]) -> list[tuple[int, float]]:
-    best = np.argsort(-proba, kind="stable")[:SUGGESTIONS]
-    return [(int(label), round(float(proba[label]), 3)) for label in best]

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from sslcore.features.pretrained import load_pretrained
+
 DEFAULT_ENCODERS = {
     "english": "sentence-transformers/all-MiniLM-L6-v2",
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -20,10 +22,6 @@ _ENGLISH_SHARE = 0.1
 _SAMPLE = 2000
 # No model here reads more than a few hundred tokens, and tokenising the rest takes time.
 _MAX_CHARACTERS = 4000
-
-
-class EncoderUnavailable(RuntimeError):
-    """No sentence model could be loaded. The message is written for the user."""
 
 
 def choose_encoder(texts: Sequence[str]) -> str:
@@ -56,22 +54,7 @@ def embed(texts: Sequence[str], encoder: str) -> np.ndarray:
 
 @cache
 def _load(encoder: str) -> Any:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()
-    try:
-        return SentenceTransformer(encoder, local_files_only=True)
-    except (OSError, ValueError):
-        pass
-    try:
-        # Loading retries each file for minutes when there is no network; this asks once.
-        get_hf_file_metadata(hf_hub_url(encoder, "config.json"), timeout=5)
-        return SentenceTransformer(encoder)
-    except Exception as error:
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise EncoderUnavailable(
-            f"The sentence model {encoder} is not on this machine and could not be downloaded "
-            f"({reason})."
-        ) from error
+    model = load_pretrained(encoder, SentenceTransformer)
+    return model.half() if model.device.type == "cuda" else model

@@ -1,11 +1,12 @@
-"""Images as vectors, without a network: small pixels and the directions of their edges."""
+"""Images as vectors: their embeddings, or else small pixels and the directions of their edges."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image
 
+from sslcore.features.parts import Parts, embeddings_for
+from sslcore.features.pictures import Picture, upright
 from sslcore.features.projection import Projection, sample_rows
 
 _MAX_SIDE = 32
@@ -13,39 +14,57 @@ _CELL = 4
 _DIRECTIONS = 12
 _WIDTH = 96
 _CHUNK = 2000
+_PROBES = 30
+
+
+def are_tiny(pictures: Sequence[Picture]) -> bool:
+    """Whether most are under 32 pixels each way, too few for a network trained on photos."""
+    probes = pictures[:: max(1, len(pictures) // _PROBES)]
+    return bool(np.median([max(upright(each, _MAX_SIDE).size) for each in probes]) < _MAX_SIDE)
 
 
 class ImageFeatures:
     """Every image is brought to the commonest size, at most 32 by 32, and to grey or RGB."""
 
-    def fit(
-        self, images: Sequence[np.ndarray], embeddings: None, seed: int
-    ) -> tuple[np.ndarray, None]:
-        [(size, _)] = Counter(image.shape[:2] for image in images).most_common(1)
+    def fit(self, pictures: Sequence[Picture], embeddings: np.ndarray | None, seed: int) -> Parts:
+        self.embedded = embeddings is not None
+        if self.embedded:
+            return self.transform(pictures, embeddings)
+        rng = np.random.default_rng(seed)
+        probes = [pictures[row] for row in sample_rows(len(pictures), 10 * _PROBES, rng)]
+        shapes = [(image.size, image.mode) for image in (upright(p, _MAX_SIDE) for p in probes)]
+        [(size, _)] = Counter(size for size, _ in shapes).most_common(1)
         self.size = [int(np.clip(side, _CELL, _MAX_SIDE)) // _CELL * _CELL for side in size]
-        self.mode = "RGB" if any(np.atleast_3d(image).shape[2] > 2 for image in images) else "L"
-        rows = sample_rows(len(images), 5000, np.random.default_rng(seed))
-        parts = self._parts([images[row] for row in rows])
+        self.mode = "RGB" if any(mode == "RGB" for _, mode in shapes) else "L"
+        self.small = max(size) <= _MAX_SIDE
+        pixels = self._pixels(pictures)
+        parts = _parts(pixels[sample_rows(len(pixels), 5000, rng)])
         self.scales = [float(np.sqrt(part.var(axis=0).sum())) or 1.0 for part in parts]
         self.projection = Projection(self._join(parts), _WIDTH, seed)
-        return self.transform(images, embeddings)
+        return self._of(pixels)
 
-    def transform(self, images: Sequence[np.ndarray], embeddings: None) -> tuple[np.ndarray, None]:
-        chunks = (images[start : start + _CHUNK] for start in range(0, len(images), _CHUNK))
-        return np.vstack([self.projection(self._join(self._parts(c))) for c in chunks]), None
+    def transform(self, pictures: Sequence[Picture], embeddings: np.ndarray | None) -> Parts:
+        if self.embedded:
+            return Parts(embeddings_for(pictures, embeddings))
+        return self._of(self._pixels(pictures))
+
+    def _of(self, pixels: np.ndarray) -> Parts:
+        chunks = (pixels[start : start + _CHUNK] for start in range(0, len(pixels), _CHUNK))
+        dense = np.vstack([self.projection(self._join(_parts(chunk))) for chunk in chunks])
+        return Parts(dense, pixels=pixels if self.small else None)
 
     def _join(self, parts: list[np.ndarray]) -> np.ndarray:
         return np.hstack([part / scale for part, scale in zip(parts, self.scales, strict=True)])
 
-    def _parts(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
-        pixels = np.stack([self._resize(image) for image in images]).astype(np.float32) / 255
-        return [np.sqrt(pixels).reshape(len(images), -1), _edges(pixels.mean(axis=3))]
+    def _pixels(self, pictures: Sequence[Picture]) -> np.ndarray:
+        images = (upright(picture, _MAX_SIDE).convert(self.mode) for picture in pictures)
+        width, height = self.size
+        return np.stack([np.atleast_3d(image.resize((width, height))) for image in images])
 
-    def _resize(self, image: np.ndarray) -> np.ndarray:
-        image = np.atleast_3d(image)
-        picture = Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
-        height, width = self.size
-        return np.atleast_3d(np.asarray(picture.convert(self.mode).resize((width, height))))
+
+def _parts(pixels: np.ndarray) -> list[np.ndarray]:
+    shades = pixels.astype(np.float32) / 255
+    return [np.sqrt(shades).reshape(len(pixels), -1), _edges(shades.mean(axis=3))]
 
 
 def _edges(grey: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Image files as people see them: upright, on white, in grey or RGB."""
 
+from io import BytesIO
 from os import PathLike
 from typing import IO, TypeAlias
 
@@ -8,11 +9,11 @@ from PIL import Image, ImageOps
 
 FORMATS = ("JPEG", "PNG", "WEBP")
 
-Picture: TypeAlias = np.ndarray | Image.Image | str | PathLike[str] | IO[bytes]
+Picture: TypeAlias = np.ndarray | Image.Image | str | PathLike[str] | bytes | IO[bytes]
 
 
 def upright(picture: Picture, side: int) -> Image.Image:
-    """An array, Pillow image, path or open file in mode "L" or "RGB".
+    """An array, Pillow image, path, open file or file's content, in mode "L" or "RGB".
 
     A JPEG file may come at a fraction of its size, with both sides still at least `side`.
     """
@@ -21,7 +22,8 @@ def upright(picture: Picture, side: int) -> Image.Image:
         return _flat(Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels))
     if isinstance(picture, Image.Image):
         return _flat(ImageOps.exif_transpose(picture))
-    with Image.open(picture, formats=FORMATS) as opened:
+    file = BytesIO(picture) if isinstance(picture, bytes) else picture
+    with Image.open(file, formats=FORMATS) as opened:
         opened.draft(None, (side, side))
         return _flat(ImageOps.exif_transpose(opened))
 

@@ -1,4 +1,4 @@
-"""Table rows as vectors: numbers on a common scale, one slot a category, topics for free text."""
+"""Table rows as vectors: numbers on a common scale, one slot a category, and free text."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,12 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from sslcore.features.columns import Column, infer_column, is_missing
+from sslcore.features.parts import Parts, embeddings_for
 from sslcore.features.projection import Projection
 from sslcore.features.text import Topics, Words
 
 _MAX_CATEGORIES = 64
 _MAX_WIDTH = 512
 _TOPICS = 32
+_EMBEDDING_WIDTH = 128
+# Free text weighs at least as much as this many numbers.
+_TEXT_WEIGHT = 4
 _QUANTILES = np.linspace(0, 1, 201)
 
 
@@ -63,11 +67,12 @@ class _Categories:
 
 
 class TableFeatures:
-    """Identifier columns are left out, and free-text columns are read as one text."""
+    """Identifier columns are left out, and free-text columns are read as one text.
 
-    def fit(
-        self, rows: Sequence[Sequence[str]], embeddings: None, seed: int
-    ) -> tuple[np.ndarray, sparse.csr_array | None]:
+    Embeddings, of that text or of whole rows, take the place of the topics in its words.
+    """
+
+    def fit(self, rows: Sequence[Sequence[str]], embeddings: np.ndarray | None, seed: int) -> Parts:
         cells = list(zip(*rows, strict=True))
         self.columns = [infer_column(values) for values in cells]
         self.coders: dict[int, Callable[[Sequence[str]], np.ndarray]] = {}
@@ -79,28 +84,42 @@ class TableFeatures:
         self.texts = [index for index, column in enumerate(self.columns) if column.kind == "text"]
         self.words = Words(self._text(rows), seed) if self.texts else None
         words = self.words(self._text(rows)) if self.words else None
-        self.topics = Topics(self.words, words, _TOPICS, seed) if self.words else None
-        dense = self._slots(rows, words)
+        self.topics = self.embedding = None
+        self.weight = np.sqrt(_TEXT_WEIGHT, dtype=np.float32)
+        if embeddings is not None:
+            vectors = embeddings_for(rows, embeddings)
+            self.embedding = Projection(vectors, _EMBEDDING_WIDTH, seed)
+            variance = self.embedding(vectors).var(axis=0).sum() or 1
+            weight = max(_TEXT_WEIGHT, len(self.coders) / 2)
+            self.weight = np.sqrt(weight / variance, dtype=np.float32)
+        elif self.words:
+            self.topics = Topics(self.words, words, _TOPICS, seed)
+        dense = self._slots(rows, words, embeddings)
         self.narrow = (
             Projection(dense, _MAX_WIDTH // 2, seed) if dense.shape[1] > _MAX_WIDTH else None
         )
-        return self.narrow(dense) if self.narrow else dense, words
+        return Parts(self.narrow(dense) if self.narrow else dense, words)
 
-    def transform(
-        self, rows: Sequence[Sequence[str]], embeddings: None
-    ) -> tuple[np.ndarray, sparse.csr_array | None]:
+    def transform(self, rows: Sequence[Sequence[str]], embeddings: np.ndarray | None) -> Parts:
         words = self.words(self._text(rows)) if self.words else None
-        dense = self._slots(rows, words)
-        return self.narrow(dense) if self.narrow else dense, words
+        dense = self._slots(rows, words, embeddings)
+        return Parts(self.narrow(dense) if self.narrow else dense, words)
 
     def _text(self, rows: Sequence[Sequence[str]]) -> list[str]:
         return [" ".join(row[index] for index in self.texts) for row in rows]
 
-    def _slots(self, rows: Sequence[Sequence[str]], words: sparse.csr_array | None) -> np.ndarray:
+    def _slots(
+        self,
+        rows: Sequence[Sequence[str]],
+        words: sparse.csr_array | None,
+        embeddings: np.ndarray | None,
+    ) -> np.ndarray:
         if any(len(row) != len(self.columns) for row in rows):
             raise ValueError(f"Every row must have {len(self.columns)} cells.")
         cells = list(zip(*rows, strict=True))
         parts = [coder(cells[index]).astype(np.float32) for index, coder in self.coders.items()]
-        if self.topics:
-            parts.append(2 * self.topics(words))  # As much weight as four numbers.
+        if self.embedding:
+            parts.append(self.weight * self.embedding(embeddings_for(rows, embeddings)))
+        elif self.topics:
+            parts.append(self.weight * self.topics(words))
         return np.hstack(parts) if parts else np.zeros((len(rows), 1), np.float32)

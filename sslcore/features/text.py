@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from sslcore.features.parts import Parts, embeddings_for
 from sslcore.features.projection import Projection, sample_rows
 
 _MAX_CHARACTERS = 4000
@@ -63,23 +64,17 @@ class Topics:
 class TextFeatures:
     """Words, with embeddings as the dense view, or else topics found in the words."""
 
-    def fit(
-        self, texts: Sequence[str], embeddings: np.ndarray | None, seed: int
-    ) -> tuple[np.ndarray, sparse.csr_array]:
+    def fit(self, texts: Sequence[str], embeddings: np.ndarray | None, seed: int) -> Parts:
         self.words = Words(texts, seed)
         words = self.words(texts)
         self.topics = Topics(self.words, words, _TOPICS, seed) if embeddings is None else None
-        return self._dense(words, embeddings), words
+        return Parts(self._dense(texts, words, embeddings), words)
 
-    def transform(
-        self, texts: Sequence[str], embeddings: np.ndarray | None
-    ) -> tuple[np.ndarray, sparse.csr_array]:
+    def transform(self, texts: Sequence[str], embeddings: np.ndarray | None) -> Parts:
         words = self.words(texts)
-        return self._dense(words, embeddings), words
+        return Parts(self._dense(texts, words, embeddings), words)
 
-    def _dense(self, words: sparse.csr_array, embeddings: np.ndarray | None) -> np.ndarray:
-        if self.topics is not None:
-            return self.topics(words)
-        if embeddings is None or len(embeddings) != words.shape[0]:
-            raise ValueError("This pool uses sentence embeddings, so every text needs one.")
-        return np.asarray(embeddings, dtype=np.float32)
+    def _dense(
+        self, texts: Sequence[str], words: sparse.csr_array, embeddings: np.ndarray | None
+    ) -> np.ndarray:
+        return self.topics(words) if self.topics else embeddings_for(texts, embeddings)

@@ -1,9 +1,18 @@
 """What the owner is told while no audit runs."""
 
-from sslcore.gate.plan import Choice
+from typing import TYPE_CHECKING
+
 from sslcore.gate.promise import CLASS_SHARE
 
+if TYPE_CHECKING:  # The web process uses this module, and has no need of scipy.
+    from sslcore.gate.plan import Choice
+
 TARGETS = (0.99, 0.98, 0.97, 0.95, 0.93, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5)
+
+NOTHING_FLAGGED = (
+    "No arrival waits for a person. The others stay open until there are enough for an audit; "
+    "to label them sooner, choose Audit now or turn the stream off."
+)
 
 
 def one_class(names: list[str]) -> str:
@@ -41,7 +50,7 @@ def inconsistent(error: float, target: float, reachable: float | None) -> str:
     )
 
 
-def outlook(choice: Choice, open_items: int, to_finish: int, *, budget_is_tight: bool) -> str:
+def outlook(choice: "Choice", open_items: int, to_finish: int, *, budget_is_tight: bool) -> str:
     if budget_is_tight and choice.size:
         plan = (
             f"In about {_roughly(choice.learn)} answers, the rest of the budget goes to an audit "

@@ -52,8 +52,13 @@ class Keeper:
         self.candidate, self.baseline = candidate.label, baseline.label
         self.left = None if goal.budget is None else max(goal.budget - progress.answers, 0)
 
-    def rule(self, missing: list[int], resting: bool, rng: np.random.Generator) -> Ruling:
-        """`resting` holds back an audit that nobody asked for, shortly after a failed one."""
+    def rule(
+        self, missing: list[int], resting: bool, rng: np.random.Generator, stream_rate: float = 0
+    ) -> Ruling:
+        """`resting` holds back an audit that nobody asked for, shortly after a failed one.
+
+        A stream never ends, so its sure part is audited whenever that costs no more than its rate.
+        """
         progress, goal = self.progress, self.goal
         if obstacle := self._too_early(missing):
             return Ruling(obstacle)
@@ -69,9 +74,10 @@ class Keeper:
         ruling = Ruling("", None, choice.learn, None, plan.forecast(), finish)
         fair = progress.labelled >= max(FAIR_CHANCE, FAIR_CHANCE_PER_CLASS * len(progress.classes))
         far = fair and not tight and plan.out_of_reach() and not np.any(progress.accepted >= 0)
-        if goal.audit_now or far:
+        if goal.audit_now or far or stream_rate:
             part = plan.confident_part(self.left)
-            if choice.learn and part.size >= (1 if goal.audit_now else 2 * plan.cost.typical):
+            worth = plan.cost.typical / (0.5 if far else min(stream_rate, 0.5) or 1)
+            if choice.learn and part.size >= (1 if goal.audit_now else worth):
                 choice = part
         if choice.size and not choice.learn and (goal.audit_now or tight or not resting):
             ruling.frozen = self._freeze(plan, choice, TYPICAL_DUEL if tight else DUEL_DRAWS, rng)

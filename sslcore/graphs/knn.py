@@ -33,6 +33,21 @@ def knn_weights(
     return from_lists(indices, gaussian_weights(distances), np.shape(X)[0])
 
 
+def extend_graph(
+    graph: sparse.csr_matrix, X: np.ndarray, k: int = 12, *, seed: int | None = 0
+) -> sparse.csr_matrix:
+    """The graph of X's first rows, with each later row linked to its k nearest among all.
+
+    Earlier rows keep their neighbours. As most links are mutual, a new one counts both ways.
+    """
+    n, old = len(X), graph.shape[0]
+    indices, distances = nearest(X, k + 1, queries=X[old:], seed=seed)
+    weights = gaussian_weights(distances) * (indices != np.arange(old, n)[:, None])
+    links = sparse.vstack([sparse.csr_matrix((old, n)), from_lists(indices, weights, n)], "csr")
+    grown = sparse.block_diag([graph, sparse.csr_matrix((n - old, n - old))], "csr")
+    return (grown + links.maximum(links.T)).astype(np.float32)
+
+
 def gaussian_weights(distances: np.ndarray) -> np.ndarray:
     """exp(-2 d^2 / d_k^2), where d_k is the last distance in each row."""
     reach = distances[:, -1:]

@@ -1,7 +1,10 @@
 """Supervised members: they see the answered rows and nothing else."""
 
 import warnings
+from functools import partial
+from typing import Any
 
+import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -16,6 +19,7 @@ from sslcore.learner.kernels import (
     tuned_ridge,
 )
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
+from sslcore.pool import Views
 
 GAMMAS = (0.8, 1.6, 3.2)
 
@@ -35,7 +39,7 @@ def logistic(lesson: Lesson) -> Scorer:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")
         model = LogisticRegression(C=12 / ridge, tol=1e-3, max_iter=50).fit(rows.dense, answers)
-    return lambda views: log_odds(model.predict_proba(views.dense), 1e-4)
+    return partial(_scores, model, doubt=1e-4)
 
 
 def forest(lesson: Lesson) -> Scorer:
@@ -44,7 +48,7 @@ def forest(lesson: Lesson) -> Scorer:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
         model = ExtraTreesClassifier(60, random_state=lesson.seed).fit(rows.dense, answers)
-    return lambda views: 1.5 * log_odds(model.predict_proba(views.dense))
+    return partial(_scores, model, doubt=0.02, sharpness=1.5)
 
 
 def boosting(lesson: Lesson) -> Scorer:
@@ -60,4 +64,8 @@ def boosting(lesson: Lesson) -> Scorer:
         early_stopping=False,
         random_state=lesson.seed,
     ).fit(rows.dense, answers)
-    return lambda views: log_odds(model.predict_proba(views.dense), 1e-3)
+    return partial(_scores, model, doubt=1e-3)
+
+
+def _scores(model: Any, views: Views, *, doubt: float, sharpness: float = 1) -> np.ndarray:
+    return sharpness * log_odds(model.predict_proba(views.dense), doubt)

@@ -1,6 +1,6 @@
 """Add up the members' log-odds, with weights from how they predicted later answers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,12 +29,14 @@ class Blend:
         return in_blocks(self.calibration, total)
 
 
-def fit_blend(evidence: Evidence, prior: Mapping[str, float]) -> Blend:
+def fit_blend(
+    evidence: Evidence, prior: Mapping[str, float], guests: Collection[str] = ()
+) -> Blend:
     """The blend of the members in `prior` that makes the later answers most likely."""
     weights = shares = np.array(list(prior.values())) / sum(prior.values())
     total, answers, freshness = np.empty(0), evidence.answers, evidence.freshness
     if len(answers):
-        scores, total, usable = _table(evidence, list(prior))
+        scores, total, usable = _table(evidence, list(prior), guests)
         answers, freshness, shut = answers[usable], freshness[usable], total.copy()
 
         def fitted(rows: np.ndarray) -> np.ndarray:
@@ -50,17 +52,21 @@ def fit_blend(evidence: Evidence, prior: Mapping[str, float]) -> Blend:
     return Blend(named, calibrate(total, answers, freshness))
 
 
-def _table(evidence: Evidence, names: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _table(
+    evidence: Evidence, names: list[str], guests: Collection[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Members x rows x classes, a term that shuts out classes unknown then, and the rows used.
 
     Those are the rows whose answer was a known class. An absent member borrows the blend's scores.
+    An absent guest says nothing, so that it gets weight only for its own predictions.
     """
     blend = evidence.scores[BLEND]
     scores = np.stack([evidence.scores.get(name, np.full_like(blend, np.nan)) for name in names])
     known = ~np.isnan(scores).all(axis=0)
     usable = known[np.arange(len(known)), evidence.answers]
     shut = np.where(known[usable], np.float32(0), np.float32(-1e4))
-    return np.where(np.isnan(scores), blend, scores)[:, usable], shut, usable
+    borrows = np.array([name not in guests for name in names])[:, None, None]
+    return np.where(np.isnan(scores), borrows * blend, scores)[:, usable], shut, usable
 
 
 def _fit_weights(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -59,16 +60,18 @@ class Kernel:
     def scorer(self, centres: Views, alpha: np.ndarray) -> Scorer:
         """Scores from coefficients fitted to `targets`, brought to the scale of log-odds."""
         alpha = ((2.5 + 2.2 * np.log(alpha.shape[1])) * alpha).astype(np.float32)
-        points = self.points(centres)
-        by_word = None if centres.words is None else centres.words.T @ (self.words * alpha)
+        by_word = None
+        if self.words and centres.words is not None:
+            by_word = centres.words.T @ (self.words * alpha)
+        return partial(self._scores, self.points(centres), alpha, by_word)
 
-        def score(views: Views) -> np.ndarray:
-            scores = in_blocks(
-                lambda rows: matern(rows, points, self.gamma) @ alpha, self.points(views), 256
-            )
-            return scores + views.words @ by_word if self.words and by_word is not None else scores
-
-        return score
+    def _scores(
+        self, centres: np.ndarray, alpha: np.ndarray, by_word: np.ndarray | None, views: Views
+    ) -> np.ndarray:
+        scores = in_blocks(
+            lambda rows: matern(rows, centres, self.gamma) @ alpha, self.points(views), 256
+        )
+        return scores if by_word is None else scores + views.words @ by_word
 
 
 def targets(answers: np.ndarray, classes: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from sslcore.features.projection import sample_rows
 from sslcore.pool import Pool, Views
 
 # Rows -> log-odds of each class that has an answer, on roughly their true scale.
+# A model file pickles it, so it is no closure.
 Scorer: TypeAlias = Callable[[Views], np.ndarray]
 
 
@@ -25,6 +26,23 @@ class Lesson:
     classes: int
     seed: int
     guess: np.ndarray | None = None  # For students: the other members' blend over the pool.
+
+    @classmethod
+    def of(
+        cls,
+        pool: Pool,
+        labels: np.ndarray,
+        classes: int,
+        seed: int,
+        synthetic: tuple[Views, np.ndarray] | None = None,
+    ) -> tuple[Self, np.ndarray]:
+        """The lesson in these labels, and which of the classes have an answer."""
+        rows, answers = pool.views[np.flatnonzero(labels >= 0)], labels[labels >= 0]
+        if synthetic is not None:
+            rows, answers = rows + synthetic[0], np.r_[answers, synthetic[1]].astype(np.int64)
+        seen = np.bincount(answers, minlength=classes) > 0
+        number = np.r_[np.cumsum(seen) - 1, -1]  # The last entry keeps -1 as it is.
+        return cls(pool, number[labels], rows, number[answers], int(seen.sum()), seed), seen
 
     def sample(self, size: int, limit: int) -> np.ndarray:
         return sample_rows(size, limit, np.random.default_rng(self.seed))

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
-from sslcore import catalog
 from sslcore.learner import baselines, metric, students
-from sslcore.learner.lesson import Lesson, Scorer, log_odds
-from sslcore.pool import Views
+from sslcore.learner.lesson import Lesson, Scorer
+from sslcore.learner.methods import fit_method
 
+ALWAYS = {"label_spreading": 0.7, "poisson": 1.0}  # Catalog methods, with their priors.
 _SOME_ANSWERS = 40
 _GRAPH_WORK = 1e10  # For a new graph each round: 17,000 items of 16 columns, or 9,000 of 100.
 
@@ -22,6 +20,7 @@ class Member:
     prior: float = 1.0
     supervised: bool = False
     student: bool = False  # Fitted last, with the others' blend as a guess.
+    guest: bool = False  # Fitted outside the round, with fewer labels.
 
 
 def portfolio(lesson: Lesson) -> list[Member]:
@@ -31,8 +30,7 @@ def portfolio(lesson: Lesson) -> list[Member]:
         Member("kernel_ridge", baselines.kernel_ridge, supervised=True),
         Member("logistic", baselines.logistic, 0.5, supervised=True),
         Member("smoothed_ridge", partial(baselines.kernel_ridge, view="smooth")),
-        from_catalog("label_spreading", 0.7),
-        from_catalog("poisson"),
+        *(from_catalog(name, prior) for name, prior in ALWAYS.items()),
         Member("self_taught_ridge", students.self_taught, 2, student=True),
     ]
     if kind != "text":
@@ -57,23 +55,4 @@ def portfolio(lesson: Lesson) -> list[Member]:
 
 
 def from_catalog(name: str, prior: float = 1.0) -> Member:
-    return Member(name, partial(_catalog_method, name), prior)
-
-
-def _catalog_method(name: str, lesson: Lesson) -> Scorer:
-    pool, estimator = lesson.pool, catalog.load(name)()
-    if "random_state" in estimator.get_params():
-        estimator.set_params(random_state=lesson.seed)
-    on_graph = catalog.METHODS[name].uses_graph
-    estimator.fit(pool.views.dense, lesson.labels, **({"graph": pool.graph} if on_graph else {}))
-
-    def score(views: Views) -> np.ndarray:
-        # A class that only synthetic rows have is unknown to the estimator.
-        proba = np.zeros((len(views), lesson.classes), np.float32)
-        if on_graph:
-            proba[:, estimator.classes_] = views.links @ estimator.label_distributions_
-        else:
-            proba[:, estimator.classes_] = estimator.predict_proba(views.dense)
-        return log_odds(proba)
-
-    return score
+    return Member(name, partial(fit_method, name), prior)

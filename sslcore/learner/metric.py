@@ -6,6 +6,7 @@ diagonal and toward the plain distance.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -40,16 +41,23 @@ def metric_ridge(lesson: Lesson) -> Scorer:
 
 def metric_graph(lesson: Lesson) -> Scorer:
     """Kernel ridge on features smoothed over a graph that is built anew in the learned metric."""
-    axes, pool = learn_axes(lesson), lesson.pool
-    near = Neighbourhood(pool.views.dense @ axes, _NEIGHBOURS, lesson.seed)
-
-    def moved(views: Views) -> Views:
-        smooth = near.smooth if views is pool.views else near.place(views.dense @ axes)[0]
-        return replace(views, smooth=smooth)
-
+    moved = _Resmoothing(lesson.pool.views.dense, learn_axes(lesson), lesson.seed)
     kernels = [Kernel("smooth", gamma, WORDS) for gamma in (1.0, 2.5)]
-    ridge = tuned_ridge(replace(lesson, rows=moved(lesson.rows)), kernels)
-    return lambda views: ridge(moved(views))
+    return partial(moved.scores, tuned_ridge(replace(lesson, rows=moved(lesson.rows)), kernels))
+
+
+class _Resmoothing:
+    def __init__(self, pool: np.ndarray, axes: np.ndarray, seed: int) -> None:
+        self.pool, self.axes = pool, axes
+        self.near = Neighbourhood(pool @ axes, _NEIGHBOURS, seed)
+
+    def __call__(self, views: Views) -> Views:
+        if views.dense is self.pool:
+            return replace(views, smooth=self.near.smooth)
+        return replace(views, smooth=self.near.place(views.dense @ self.axes)[0])
+
+    def scores(self, ridge: Scorer, views: Views) -> np.ndarray:
+        return ridge(self(views))
 
 
 def learn_axes(lesson: Lesson) -> np.ndarray:

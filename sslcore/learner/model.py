@@ -63,6 +63,7 @@ class Predictor:
 class Model:
     proba: np.ndarray
     baseline_proba: np.ndarray
+    method: str  # The one asked for, or "supervised" where that one has no fit.
     baseline: str
     leaderboard: list[Standing]
     labels: np.ndarray  # Those it was fitted to.
@@ -74,6 +75,11 @@ class Model:
     def names(self) -> Scorer | None:
         """Log-odds for every class from the classes' names, if the candidate uses them."""
         return self.candidate.names
+
+    def awaits(self, method: str) -> bool:
+        """Whether `method` has yet to be fitted outside the round."""
+        tried = {standing.name for standing in self.leaderboard}
+        return bool(self.scores) and method != self.method and method not in tried
 
     def predict(self, views: Views) -> np.ndarray:
         """The candidate's probabilities for rows from `Pool.transform`."""

@@ -5,6 +5,8 @@ currently fall to it. Classes are nudged toward equal shares, since a vague name
 lies close to everything or to nothing.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
@@ -31,7 +33,11 @@ def fit_names(pool: Pool, labels: np.ndarray, class_vectors: np.ndarray, seed: i
         shares = normalize(proba * _balance(proba), "l1")
         prototypes = _SHARPNESS * normalize(anchors + _CROWD * normalize(shares.T @ sample))
     bias = np.log(_balance(softmax(sample @ prototypes.T, axis=1)))
-    return lambda views: 0.7 * (_directions(views) @ prototypes.T + bias)
+    return partial(_scores, prototypes, bias)
+
+
+def _scores(prototypes: np.ndarray, bias: np.ndarray, views: Views) -> np.ndarray:
+    return 0.7 * (_directions(views) @ prototypes.T + bias)
 
 
 def _directions(views: Views) -> np.ndarray:

@@ -57,6 +57,15 @@ class Record:
             np.r_[self.items[kept], items], np.r_[self.labels_then[kept], labels_now], scores
         )
 
+    def latest(self, labels: np.ndarray, share: float, at_least: int) -> np.ndarray:
+        """The answered rows of the last rounds: whole rounds, with `share` of the labels."""
+        rows = np.flatnonzero(labels[self.items] >= 0)
+        wanted = max(at_least, int(share * np.sum(labels >= 0)))
+        if len(rows) < at_least:
+            return rows[:0]
+        then = self.labels_then[rows]
+        return rows[then >= np.sort(then)[-wanted:][0]]
+
     def evidence(self, labels: np.ndarray) -> "Evidence":
         """The rows that have been answered since."""
         rows = np.flatnonzero(labels[self.items] >= 0)[-MAX_ANSWERED:]

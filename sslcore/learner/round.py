@@ -1,19 +1,22 @@
 """One round of learning: fit every member, weigh them by the record, pick the baseline."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from sslcore import catalog
-from sslcore.learner.blend import fit_blend
+from sslcore.learner.blend import Blend, fit_blend
+from sslcore.learner.guests import Guest
 from sslcore.learner.lesson import Lesson, Scorer
 from sslcore.learner.members import Member, from_catalog, portfolio
 from sslcore.learner.model import Model, Predictor, Standing
 from sslcore.learner.names import fit_names
 from sslcore.learner.record import BLEND, Evidence, Record
+from sslcore.options import is_deep
 from sslcore.pool import Pool, Views
 
 SUPERVISED = "supervised"
@@ -50,8 +53,10 @@ class _Fits:
                     raise ArithmeticError("Its predictions are not finite numbers.")
                 self.scorers[member.name], self.scores[member.name] = scorer, scores
 
-    def priors(self) -> dict[str, float]:
-        return {name: self.members[name].prior for name in self.scores}
+    def blend(self, evidence: Evidence) -> Blend:
+        members = [self.members[name] for name in self.scores]
+        guests = [member.name for member in members if member.guest]
+        return fit_blend(evidence, {member.name: member.prior for member in members}, guests)
 
     def baseline(self, evidence: Evidence) -> str | None:
         names = [name for name in self.scores if self.members[name].supervised]
@@ -67,35 +72,34 @@ def learn(
     method: str = BLEND,
     class_vectors: np.ndarray | None = None,
     synthetic: tuple[Views, np.ndarray] | None = None,
+    guests: Sequence[Guest] | None = None,
     seed: int = 0,
 ) -> Model:
     """Fit the baselines and the candidate: the blend, the baseline alone or one catalog method.
 
     `labels` has a class number or -1 for each item. `class_vectors` are the embeddings of the
-    classes' names. `synthetic` holds made-up rows and their answers.
+    classes' names. `synthetic` holds made-up rows and their answers. `guests` join the blend. If
+    they are given at all, a pinned deep method is taken from among them and never fitted here.
     """
     labels = np.array(labels, dtype=np.int64)
     if method not in (BLEND, SUPERVISED):
         catalog.load(method)  # Refuses a name that it does not have.
     if labels.shape != (len(pool),) or labels.min() < -1 or labels.max() >= classes:
         raise ValueError(f"Give each of the {len(pool)} items a class below {classes}, or -1.")
-    rows, answers = pool.views[np.flatnonzero(labels >= 0)], labels[labels >= 0]
-    if synthetic is not None:
-        rows, answers = rows + synthetic[0], np.r_[answers, synthetic[1]].astype(np.int64)
-    seen = np.bincount(answers, minlength=classes) > 0
-    number = np.r_[np.cumsum(seen) - 1, -1]  # The last entry keeps -1 as it is.
-    lesson = Lesson(pool, number[labels], rows, number[answers], int(seen.sum()), seed)
+    lesson, seen = Lesson.of(pool, labels, classes, seed, synthetic)
     evidence = record.evidence(labels)
 
     fits, names = _Fits(), None
     members = [member for member in portfolio(lesson) if member.supervised or method == BLEND]
-    if method not in (BLEND, SUPERVISED):
-        members.append(from_catalog(method))
-    if method == BLEND and class_vectors is not None and pool.embedded:
+    present = [guest.member() for guest in guests or () if guest.suits(pool, seen)]
+    members += [member for member in present if method in (BLEND, member.name)]
+    if method not in (BLEND, SUPERVISED) and (guests is None or not is_deep(method)):
+        members = [member for member in members if not member.guest] + [from_catalog(method)]
+    if method == BLEND and class_vectors is not None and pool.embedded and pool.kind == "text":
         # Unlike other members, this one needs no answers and knows the classes that have none.
         # Its prior is high until the classes have a few answers each.
-        prior = 1 + 10 * classes / (len(answers) + classes)
-        member = Member(NAMES, lambda _: lambda views: by_name(views)[:, seen], prior)
+        prior = 1 + 10 * classes / (len(lesson.rows) + classes)
+        member = Member(NAMES, lambda _: partial(_of_classes, by_name, seen), prior)
         with fits.trying(member):
             names = by_name = fit_names(pool, labels, class_vectors, seed)
             members.append(member)
@@ -103,19 +107,20 @@ def learn(
     if lesson.classes > 1:
         fits.add((member for member in members if not member.student), lesson)
     if fits.scores and method == BLEND:
-        guess = fit_blend(evidence, fits.priors())(fits.scores)
+        guess = fits.blend(evidence)(fits.scores)
         fits.add((member for member in members if member.student), replace(lesson, guess=guess))
 
     baseline = fits.baseline(evidence)
     alone = blend = fit_blend(evidence, {baseline: 1}) if baseline else None
     if fits.scores and method == BLEND:
-        blend = fit_blend(evidence, fits.priors())
+        blend = fits.blend(evidence)
     elif method in fits.scores:
         blend = fit_blend(evidence, {method: 1})
-    candidate = Predictor(blend, names, seen, rows)
+    candidate = Predictor(blend, names, seen, lesson.rows)
     return Model(
         proba=candidate(fits.scores, pool.views),
-        baseline_proba=Predictor(alone, None, seen, rows)(fits.scores, pool.views),
+        baseline_proba=Predictor(alone, None, seen, lesson.rows)(fits.scores, pool.views),
+        method=method if method == BLEND or method in fits.scores else SUPERVISED,
         baseline=baseline or members[0].name,
         leaderboard=_leaderboard(fits, candidate.weights, evidence, method),
         labels=labels,
@@ -123,6 +128,10 @@ def learn(
         scorers=fits.scorers,
         candidate=candidate,
     )
+
+
+def _of_classes(scorer: Scorer, classes: np.ndarray, views: Views) -> np.ndarray:
+    return scorer(views)[:, classes]
 
 
 def _leaderboard(

@@ -1,11 +1,14 @@
 """Members that learn from open items as well, starting from the other members' blend."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import softmax
 
 from sslcore.arrays import in_blocks
 from sslcore.learner.kernels import Kernel, fit_on_centres
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
+from sslcore.pool import Views
 
 _ROWS = 4000
 _CENTRES = 600
@@ -33,7 +36,11 @@ def mixture(lesson: Lesson, width: int, steps: int) -> Scorer:
     for _ in range(steps - 1):
         proba = np.where(answered[:, None], proba, gaussians(points))
         gaussians = _Gaussians(points, proba, weights.astype(np.float32))
-    return lambda views: _HUMILITY * log_odds(in_blocks(gaussians, views.dense @ axes), 0.01)
+    return partial(_mixture_scores, gaussians, axes)
+
+
+def _mixture_scores(gaussians: "_Gaussians", axes: np.ndarray, views: Views) -> np.ndarray:
+    return _HUMILITY * log_odds(in_blocks(gaussians, views.dense @ axes), 0.01)
 
 
 class _Gaussians:

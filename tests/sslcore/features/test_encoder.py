@@ -3,11 +3,11 @@ import pytest
 
 from sslcore.features.encoder import (
     DEFAULT_ENCODERS,
-    EncoderUnavailable,
     choose_encoder,
     class_prompt,
     embed,
 )
+from sslcore.features.pretrained import EncoderUnavailable
 
 
 @pytest.mark.parametrize(

@@ -83,5 +83,5 @@ def test_bad_input_names_its_cause():
         build_pool("sound", ["a"])
     with pytest.raises(ValueError, match="must have 2 cells"):
         build_pool("table", [("1", "a")]).transform([("1",)])
-    with pytest.raises(ValueError, match="every text needs one"):
+    with pytest.raises(ValueError, match="every item needs one"):
         build_pool("text", ["a", "b"], embeddings=np.eye(2)).transform(["c"])

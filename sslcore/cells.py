@@ -1,0 +1,22 @@
+"""A row's cells as the learner reads them. Importing this loads no numerical library."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+def as_text(value: Any) -> str:
+    """A cell or JSON value as the string that features and CSV files use."""
+    if isinstance(value, str):
+        return value
+    if type(value) in (int, float):
+        return repr(value)
+    return "" if value is None else to_json(value)
+
+
+def content_of(kind: str, row: Mapping[str, Any], columns: Sequence[str]) -> str | tuple[str, ...]:
+    """A table row's cells, or one text made of all the text columns."""
+    cells = tuple(as_text(row.get(name)) for name in columns)
+    return "\n".join(filter(None, cells)) if kind == "text" else cells
