@@ -24,11 +24,11 @@ app.conf.update(
 )
 
 
-def announce(job_id: int) -> None:
+def announce(job_id: int, queue: str) -> None:
     """Never fails: the job is stored, and the sweeper announces it again."""
     impatient = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
     try:
         with app.connection_for_write(transport_options=impatient) as connection:
-            app.send_task(RUN_JOB, args=[job_id], connection=connection, retry=False)
+            app.send_task(RUN_JOB, args=[job_id], queue=queue, connection=connection, retry=False)
     except OperationalError as error:
         logging.getLogger(__name__).warning("Redis did not take job %s: %s", job_id, error)

@@ -15,11 +15,12 @@ def folder_of(dataset: Dataset) -> str:
 
 
 def save_cache(name: str, value: object, *, alone: bool = False) -> None:
-    """With `alone`, it replaces everything else in its folder."""
-    if alone:
-        remove_all(name.rpartition("/")[0])
-    default_storage.delete(name)
-    default_storage.save(name, ContentFile(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
+    """With `alone`, it replaces every other file in its folder."""
+    content = ContentFile(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    folder, _, own = name.rpartition("/")
+    for other in names_in(folder) if alone else [own]:
+        remove(f"{folder}/{other}")
+    default_storage.save(name, content)
 
 
 def load_cache(name: str) -> Any:
@@ -35,6 +36,14 @@ def load_cache(name: str) -> Any:
     except Exception as error:
         logging.getLogger(__name__).warning("Rebuilding %s: %r", name, error)
         return None
+
+
+def names_in(folder: str) -> list[str]:
+    return _listing(folder)[1]
+
+
+def remove(name: str) -> None:
+    default_storage.delete(name)
 
 
 def remove_all(folder: str) -> None:

@@ -12,10 +12,11 @@ def _own_storage(request, tmp_path_factory):
 @pytest.fixture
 def work(db):
     """A function that runs all queued jobs in this process."""
-    from workers.work import run_next
+    from labeling.models import Job
+    from workers.work import run_job
 
     def run_all():
-        while run_next():
+        while any(run_job(job.pk) for job in Job.objects.ready()):
             pass
 
     return run_all

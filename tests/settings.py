@@ -6,7 +6,8 @@ import shutil
 import tempfile
 
 os.environ["FEWLABEL_HOME"] = tempfile.mkdtemp(prefix="fewlabel-test-")
-os.environ["FEWLABEL_TEXT_ENCODER"] = "none"
+os.environ["FEWLABEL_TEXT_ENCODER"] = os.environ["FEWLABEL_IMAGE_ENCODER"] = "none"
+os.environ["FEWLABEL_CHALLENGERS"] = "false"
 os.environ.pop("DATABASE_URL", None)
 os.environ.pop("REDIS_URL", None)
 atexit.register(shutil.rmtree, os.environ["FEWLABEL_HOME"], ignore_errors=True)

@@ -1,6 +1,11 @@
-"""Sentence embeddings, made a chunk at a time so that rounds get their turn in between."""
+"""Embeddings of a data set's items, made in short jobs and stored in chunks as they come."""
 
+import hashlib
+import re
+import time
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -9,54 +14,113 @@ from labeling import storage
 from labeling.models import Dataset, Job
 from labeling.services import jobs
 from labeling.services.access import locked
-from sslcore.features.encoder import EncoderUnavailable, choose_encoder, class_prompt, embed
+from sslcore.features.embedder import OFF, Embedder, choose_embedder
+from sslcore.features.encoder import class_prompt, embed
+from sslcore.features.pretrained import EncoderUnavailable
 from workers.corpus import corpus_of
 
+BATCH = {"text": 1024, "table": 1024, "image": 32}
+JOB_SECONDS = 10
+# A smaller last chunk is written again with the next one, so that a stream leaves few files.
 CHUNK = 2_048
 
 
-def encoder_for(texts: list[str]) -> str | None:
-    """None if the operator turned embeddings off."""
-    if settings.TEXT_ENCODER.lower() == "none":
-        return None
-    return settings.TEXT_ENCODER or choose_encoder(texts)
+def embedder_for(kind: str, contents: Sequence[Any], chosen: str = "") -> Embedder | None:
+    """An encoder that was `chosen` earlier stays, unless the operator turns embeddings off."""
+    setting = settings.IMAGE_ENCODER if kind == Dataset.Kind.IMAGE else settings.TEXT_ENCODER
+    return choose_embedder(kind, contents, OFF if setting.lower() == OFF else chosen or setting)
 
 
-def embeddings_of(dataset: Dataset) -> np.ndarray | None:
-    """All of them, or None while they are being made or cannot be."""
-    if dataset.kind != Dataset.Kind.TEXT:
-        return None
-    texts = corpus_of(dataset).contents
-    if not dataset.encoder and not encoder_for(texts):
-        return None
-    chunks = _stored(dataset)
-    missing = len(texts) - sum(map(len, chunks))
-    if chunks and 0 < missing <= CHUNK and not dataset.encoder_error:
-        # A few new items are not worth falling back to words for.
-        _embed_next(dataset)
-        chunks = _stored(dataset)
-    if sum(map(len, chunks)) >= len(texts):
-        return np.concatenate(chunks)[: len(texts)]
-    if not dataset.encoder_error:
-        with locked(Dataset(pk=dataset.pk)):
-            jobs.enqueue(dataset, Job.Kind.EMBED)
-    return None
+class Embeddings:
+    """The stored chunks of one data set, each named by the items that it covers."""
+
+    def __init__(self, dataset: Dataset, embedder: Embedder) -> None:
+        self.embedder, self.contents = embedder, corpus_of(dataset).contents
+        self.key = hashlib.sha256(repr(embedder).encode()).hexdigest()[:16]
+        self.folder = f"{storage.folder_of(dataset)}/embeddings/{self.key}"
+        names = (re.fullmatch(r"(\d+)-(\d+)", name) for name in storage.names_in(self.folder))
+        ends = dict(sorted((int(name[1]), int(name[2])) for name in names if name))
+        self.chunks: list[tuple[int, int]] = []
+        while self.done in ends:
+            self.chunks.append((self.done, ends[self.done]))
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Embeddings | None":
+        """None where there is nothing to embed, or the user brought vectors."""
+        if dataset.columns_with("vector") or not dataset.item_count:
+            return None
+        embedder = embedder_for(dataset.kind, corpus_of(dataset).contents, dataset.encoder)
+        return cls(dataset, embedder) if embedder else None
+
+    @property
+    def done(self) -> int:
+        return self.chunks[-1][1] if self.chunks else 0
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        parts = [
+            self._chunk(first, end)[max(start - first, 0) : stop - first]
+            for first, end in self.chunks
+            if first < stop and start < end
+        ]
+        return np.concatenate(parts)
+
+    def add_some(self) -> None:
+        start, stop, parts = self.done, self.done, []
+        until, batch = time.monotonic() + JOB_SECONDS, BATCH[self.embedder.kind]
+        while stop < len(self.contents) and (not parts or time.monotonic() < until):
+            parts.append(self.embedder(self.contents[stop : stop + batch]))
+            stop += len(parts[-1])
+        if not parts:
+            return
+        small = self.chunks.pop() if self.chunks and start - self.chunks[-1][0] < CHUNK else None
+        if small:
+            start, parts = small[0], [self._chunk(*small), *parts]
+        storage.save_cache(self._name(start, stop), np.concatenate(parts))
+        self.chunks.append((start, stop))
+        if small:
+            storage.remove(self._name(*small))
+
+    def _chunk(self, start: int, stop: int) -> np.ndarray:
+        vectors = storage.load_cache(self._name(start, stop))
+        if vectors is None:
+            vectors = self.embedder(self.contents[start:stop])
+            if len(vectors) == stop - start:  # Else it also covers items that came later.
+                storage.save_cache(self._name(start, stop), vectors)
+        return vectors
+
+    def _name(self, start: int, stop: int) -> str:
+        return f"{self.folder}/{start}-{stop}"
 
 
 def embed_some(job: Job) -> None:
     dataset = job.dataset
-    share = _embed_next(dataset)
+    embeddings = Embeddings.of(dataset)
+    if embeddings is None:
+        return
+    try:
+        embeddings.add_some()
+    except Exception as error:
+        reason = str(error) if isinstance(error, EncoderUnavailable) else jobs.explain(error)
+        with locked(dataset):
+            dataset.encoder_error = reason
+            jobs.setup_changed(dataset)
+        return
     with locked(dataset):
-        if share < 1 and not dataset.encoder_error:
+        dataset.encoder = embeddings.embedder.encoder
+        dataset.save(update_fields=["encoder"])
+        share = embeddings.done / len(embeddings.contents)
+        if share < 1:
             more = jobs.enqueue(dataset, Job.Kind.EMBED)
             dataset.jobs.filter(pk=more.pk).update(progress=share)
         else:
             jobs.setup_changed(dataset)
 
 
-def class_vectors(encoder: str, classes: list[tuple[str, str]]) -> np.ndarray | None:
-    """For (name, description) pairs; None where this machine does not have the encoder."""
-    return _class_vectors(encoder, tuple(class_prompt(*each) for each in classes))
+def class_vectors(embedder: Embedder | None, classes: list[tuple[str, str]]) -> np.ndarray | None:
+    """For (name, description) pairs; None unless the items are texts and the encoder is here."""
+    if embedder is None or embedder.kind != Dataset.Kind.TEXT:
+        return None
+    return _class_vectors(embedder.encoder, tuple(class_prompt(*each) for each in classes))
 
 
 @lru_cache(maxsize=32)
@@ -65,33 +129,3 @@ def _class_vectors(encoder: str, prompts: tuple[str, ...]) -> np.ndarray | None:
         return embed(prompts, encoder)
     except EncoderUnavailable:
         return None
-
-
-def _embed_next(dataset: Dataset) -> float:
-    """Store one more chunk, and give the share of the texts that is done."""
-    texts = corpus_of(dataset).contents
-    start = sum(map(len, _stored(dataset)))
-    encoder = dataset.encoder or encoder_for(texts)
-    if encoder and start < len(texts):
-        try:
-            vectors = embed(texts[start : start + CHUNK], encoder)
-        except EncoderUnavailable as error:
-            Dataset.objects.filter(pk=dataset.pk).update(encoder_error=str(error))
-            return 0
-        dataset.encoder = encoder
-        Dataset.objects.filter(pk=dataset.pk).update(encoder=encoder)
-        storage.save_cache(_name(dataset, start), vectors)
-    return min((start + CHUNK) / len(texts), 1) if encoder else 1
-
-
-def _name(dataset: Dataset, start: int) -> str:
-    return f"{storage.folder_of(dataset)}/embeddings/{start}"
-
-
-def _stored(dataset: Dataset) -> list[np.ndarray]:
-    """The unbroken run of chunks from the first text on."""
-    chunks, start = [], 0
-    while (chunk := storage.load_cache(_name(dataset, start))) is not None:
-        chunks.append(chunk)
-        start += len(chunk)
-    return chunks

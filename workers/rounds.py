@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from labeling import storage
 from labeling.models import Dataset, Job, Query, Round
-from labeling.services import jobs, queries, synthetic
+from labeling.models.learning import Finish
+from labeling.services import jobs, queries, synthetic, webhooks
 from labeling.services.access import locked
 from sslcore.gate.frozen import Frozen
-from sslcore.loop import Decision, Memory, run_round
-from workers.corpus import pool_of
-from workers.embeddings import class_vectors, embeddings_of
+from sslcore.loop import Decision, run_round
+from workers import browsing, challengers, doubts
+from workers.arrivals import read_stream, store_stream
 from workers.gate import review_audits
+from workers.memory import load_guests, load_memory, save_memory
 from workers.snapshot import Snapshot, take_snapshot
 
 # Queries to write each round; enough for a team to go on answering while the next one runs.
@@ -24,7 +25,9 @@ WORTH_A_ROUND = 0.02
 
 def advance(job: Job) -> None:
     dataset = job.dataset
-    if review_audits(dataset) or not _is_due(dataset):
+    asking = review_audits(dataset)
+    _tell_if_done(dataset)
+    if asking or not _is_due(dataset):
         return
     started = time.perf_counter()
     snapshot = take_snapshot(dataset.pk)
@@ -35,9 +38,24 @@ def advance(job: Job) -> None:
         setup_version=then.setup_version,
         answers_version=then.answers_version,
         answer_count=then.answer_count,
+        features=snapshot.features.name,
     )
+    snapshot.features.ask_for_embeddings()
+    guests, stream = load_guests(then), read_stream(then, snapshot.corpus)
     try:
-        decision = _decide(snapshot, round_)
+        pool = snapshot.features.pool()
+        decision = run_round(
+            pool,
+            snapshot.progress,
+            snapshot.goal,
+            load_memory(then),
+            np.random.default_rng(),  # Unseeded: nobody can know an audit's draws beforehand.
+            queue=QUEUE,
+            contents=snapshot.corpus.contents,
+            guests=list(filter(None, guests.values())),
+            stream=stream,
+            **snapshot.beside_labels(pool),
+        )
     except Exception as error:
         round_.error = jobs.explain(error)
         round_.seconds = time.perf_counter() - started
@@ -50,7 +68,14 @@ def advance(job: Job) -> None:
         round_.save()
         if dataset.classes_version == then.classes_version:
             _apply(dataset, snapshot, decision, round_)
-    storage.save_cache(_memory_name(then), decision.memory, alone=True)
+            if stream and decision.stream:
+                store_stream(dataset, snapshot.corpus, stream, decision.stream)
+        summary = {"id": round_.pk, "labels": decision.report["labels"]}
+        webhooks.emit(dataset, "round.done", round=summary)
+    save_memory(then, decision.memory)
+    challengers.after_round(snapshot, pool, guests, decision.memory.record)
+    browsing.after_round(snapshot, decision.model)
+    doubts.after_round(snapshot)
 
 
 def _is_due(dataset: Dataset) -> bool:
@@ -66,30 +91,15 @@ def _is_due(dataset: Dataset) -> bool:
     return worth or not dataset.queries.waiting().exists()
 
 
-def _decide(snapshot: Snapshot, round_: Round) -> Decision:
-    dataset = snapshot.dataset
-    embeddings = embeddings_of(dataset)
-    pool = pool_of(dataset, embeddings)
-    round_.features = {"text": "words", "table": "columns", "image": "pixels"}[dataset.kind]
-    vectors = made_up = None
-    if embeddings is not None:
-        round_.features = "embeddings"
-        classes = list(zip(snapshot.progress.classes, snapshot.descriptions, strict=True))
-        vectors = class_vectors(dataset.encoder, classes)
-    if snapshot.synthetic:
-        rows, labels = zip(*snapshot.synthetic, strict=True)
-        made_up = pool.transform(rows), np.array(labels)
-    return run_round(
-        pool,
-        snapshot.progress,
-        snapshot.goal,
-        storage.load_cache(_memory_name(dataset)) or Memory(),
-        np.random.default_rng(),  # Unseeded: nobody can know an audit's draws beforehand.
-        queue=QUEUE,
-        class_vectors=vectors,
-        contents=snapshot.corpus.contents,
-        synthetic=made_up,
-    )
+def _tell_if_done(dataset: Dataset) -> None:
+    """Once each time that the last open item goes."""
+    told = Finish.objects.filter(dataset=dataset)
+    if (dataset.phase == "done") != told.exists():
+        with locked(dataset):
+            if dataset.phase != "done":
+                told.delete()
+            elif Finish.objects.get_or_create(dataset=dataset)[1]:
+                webhooks.emit(dataset, "dataset.done")
 
 
 def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Round) -> None:
@@ -140,7 +150,3 @@ def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: R
         last_answer=snapshot.last_answer,
     )
     review_audits(dataset)
-
-
-def _memory_name(dataset: Dataset) -> str:
-    return f"{storage.folder_of(dataset)}/memory/{dataset.classes_version}"

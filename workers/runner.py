@@ -1,4 +1,7 @@
-"""The embedded worker: the child process of `fewlabel serve` that claims job rows itself."""
+"""The embedded worker: child processes of `fewlabel serve` that claim job rows themselves.
+
+One runs the quick jobs. The other runs the slow ones, at a lower priority.
+"""
 
 import logging
 import multiprocessing
@@ -7,40 +10,45 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
 import django
 
 POLL_SECONDS = 0.05
-SWEEP_SECONDS = 10
+SLOW_POLL_SECONDS = 0.25
+NICENESS = 5
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def embedded_worker() -> Iterator[None]:
-    """Keep one worker process alive for the duration."""
+    """Keep the worker processes alive for the duration."""
     stopping = threading.Event()
-    keeper = threading.Thread(target=_keep_alive, args=[stopping])
-    keeper.start()
+    keepers = [
+        threading.Thread(target=_keep_alive, args=[stopping, slow]) for slow in (False, True)
+    ]
+    for keeper in keepers:
+        keeper.start()
     try:
         yield
     finally:
         stopping.set()
-        keeper.join()
+        for keeper in keepers:
+            keeper.join()
 
 
-def _keep_alive(stopping: threading.Event) -> None:
+def _keep_alive(stopping: threading.Event, slow: bool) -> None:
     while not stopping.is_set():
         # Not forked: the parent has threads and open database connections.
-        child = multiprocessing.get_context("spawn").Process(target=_work)
+        child = multiprocessing.get_context("spawn").Process(target=_work, args=[slow])
         child.start()
         while child.is_alive() and not stopping.wait(0.2):
             pass
         if not stopping.is_set():
-            log.error("The worker exited with code %s and is started again.", child.exitcode)
+            log.error("A worker exited with code %s and is started again.", child.exitcode)
             stopping.wait(1)
         _stop(child)
 
@@ -52,20 +60,58 @@ def _stop(child: BaseProcess) -> None:
     child.join()
 
 
-def _work() -> None:
+def _work(slow: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_follow_parent, daemon=True).start()
     django.setup()
-    from workers import work  # Needs the models, which exist only now.
+    if slow:
+        _run_slow_jobs()
+    else:
+        _run_quick_jobs()
+
+
+def _run_quick_jobs() -> None:
+    from labeling.models import Job  # The models exist only now.
+    from labeling.services.jobs import SWEEP_SECONDS
+    from labeling.services.workers import CPU
+    from workers.presence import Presence
+
+    presence = Presence(CPU)
+    threading.Thread(target=_beat, args=[presence.beat], daemon=True).start()
+    from workers import work
 
     swept = -float("inf")
+    try:
+        while True:
+            if time.monotonic() - swept > SWEEP_SECONDS:
+                work.sweep()
+                swept = time.monotonic()
+            ready = Job.objects.ready().exclude(kind__in=Job.SLOW)
+            if not any(map(work.run_job, ready.values_list("id", flat=True)[:10])):
+                time.sleep(POLL_SECONDS)
+    finally:
+        presence.leave()
+
+
+def _run_slow_jobs() -> None:
+    from labeling.models import Job
+
+    if sys.platform != "win32":
+        os.nice(NICENESS)
     while True:
-        if time.monotonic() - swept > SWEEP_SECONDS:
-            work.sweep()
-            swept = time.monotonic()
-        if not work.run_next():
-            time.sleep(POLL_SECONDS)
+        if job := Job.objects.ready().filter(kind__in=Job.SLOW).first():
+            from workers import work  # Loads the learning libraries only once they are needed.
+
+            work.run_job(job.pk)
+        else:
+            time.sleep(SLOW_POLL_SECONDS)
+
+
+def _beat(beat: Callable[[], None]) -> None:
+    while True:
+        beat()
+        time.sleep(1)
 
 
 def _follow_parent() -> None:

@@ -10,15 +10,20 @@ from labeling.models import Dataset, Item
 from labeling.services import audits, queries
 from labeling.services.access import locked
 from labeling.services.datasets import SETTINGS
+from labeling.services.labels import current_labels
+from sslcore.cells import content_of
+from sslcore.pool import Pool
 from sslcore.state import Goal, Ints, Progress
-from workers.corpus import Corpus, content_of, corpus_of
+from workers.corpus import Corpus
+from workers.embeddings import class_vectors
+from workers.features import Features
 
 
 @dataclass(frozen=True)
 class Snapshot:
     dataset: Dataset
     """As it was at that moment."""
-    corpus: Corpus
+    features: Features
     class_ids: Ints
     descriptions: list[str]
     progress: Progress
@@ -27,13 +32,27 @@ class Snapshot:
     synthetic: list[tuple[Any, int]]
     """Made-up rows that people labelled, each with its class's position."""
 
+    @property
+    def corpus(self) -> Corpus:
+        return self.features.corpus
+
+    def beside_labels(self, pool: Pool) -> dict[str, Any]:
+        """What else `sslcore.learner.learn` learns from."""
+        classes = list(zip(self.progress.classes, self.descriptions, strict=True))
+        made_up, embedder = None, self.features.embedder
+        if self.synthetic and (embedder or not pool.embedded):
+            rows, labels = zip(*self.synthetic, strict=True)
+            made_up = pool.transform(rows, embedder(rows) if embedder else None), np.array(labels)
+        return {"class_vectors": class_vectors(embedder, classes), "synthetic": made_up}
+
 
 def take_snapshot(dataset_id: int) -> Snapshot:
     dataset = Dataset(pk=dataset_id)
     with locked(dataset):
         classes = list(dataset.classes.active())
         items = dataset.items.visible()
-        answers = list(dataset.answers.in_force().said("group"))
+        human = current_labels(dataset)
+        answered = list(dataset.answers.in_force().values_list("group", flat=True))
         accepted = list(
             items.filter(source=Item.Source.ACCEPTED)
             .values_list("group")
@@ -43,7 +62,8 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         skipped = queries.skipped_by_everyone(dataset)
         last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
         attempts = audits.attempts_since_certificate(dataset)
-    corpus = corpus_of(dataset)
+    features = Features.of(dataset)
+    corpus = features.corpus
     number = {label.pk: at for at, label in enumerate(classes)}
 
     def where(groups: Any) -> Ints:
@@ -52,21 +72,21 @@ def take_snapshot(dataset_id: int) -> Snapshot:
 
     # One spare entry at the end takes what belongs to no item of the corpus.
     labels, accepted_labels = np.full((2, len(corpus.groups) + 1), -1)
-    latest = {group: number[label] for label, group in answers if label is not None}
+    latest = {group: number[label] for group, label in human.items()}
     labels[corpus.positions(latest)] = list(latest.values())
-    open_rows = corpus.rows.copy()
+    open_rows = np.r_[corpus.rows, 0]
     if accepted:
         groups, label_ids, rows = zip(*accepted, strict=True)
         at = corpus.positions(groups)
         accepted_labels[at] = [number[label] for label in label_ids]
         open_rows[at] -= rows
-    open_rows[where(group for _, group in answers)] = 0
+    open_rows[where(answered)] = 0
 
-    features = dataset.columns_with("feature")
+    columns = dataset.columns_with("feature")
     made_up = dataset.items.filter(origin=None).values_list("group", "data")
     return Snapshot(
         dataset=dataset,
-        corpus=corpus,
+        features=features,
         class_ids=np.array(list(number)),
         descriptions=[label.description for label in classes],
         progress=Progress(
@@ -74,7 +94,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
             labels=labels[:-1],
             accepted=accepted_labels[:-1],
             rows=corpus.rows,
-            open_rows=open_rows,
+            open_rows=open_rows[:-1],
             answers=dataset.answer_count,
             attempts=attempts,
             leased=where(leased),
@@ -85,7 +105,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         ),
         last_answer=last_answer,
         synthetic=[
-            (content_of(dataset, data, features), latest[group])
+            (content_of(dataset.kind, data, columns), latest[group])
             for group, data in made_up
             if group in latest
         ],

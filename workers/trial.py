@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +10,18 @@ from tqdm import tqdm
 
 from labeling import limits, storage
 from labeling.errors import BadInput, TooLarge
-from labeling.files.layout import guess_layout
-from labeling.files.readers import read_table
-from labeling.files.values import class_key
-from labeling.files.writers import FORMATS
+from labeling.files.values import as_vector, class_key
 from labeling.models import Dataset, Item
-from labeling.services.columns import header_of, map_columns
-from labeling.services.exports import export_row
-from labeling.services.imports import SAMPLE_ROWS
+from labeling.services.exports import Exported, write_items
 from labeling.services.ingest import NewItem
-from sslcore.features.encoder import EncoderUnavailable, embed
+from labeling.services.reading import Reading
+from sslcore.cells import content_of
+from sslcore.features.embedder import Embedder
+from sslcore.features.pretrained import EncoderUnavailable
 from sslcore.pool import build_pool
 from sslcore.simulation import Simulation
 from sslcore.state import Goal, Ints
-from workers.corpus import content_of
-from workers.embeddings import CHUNK, class_vectors, encoder_for
+from workers.embeddings import BATCH, class_vectors, embedder_for
 
 
 class Trial:
@@ -33,6 +29,7 @@ class Trial:
         self, pool: Path, test: Path | None, kind: str | None, columns: dict[str, Any]
     ) -> None:
         self.dataset = Dataset(kind=kind or "")  # Never saved; it only holds the columns.
+        self.notes: list[str] = []
         self.items, contents = self._read(pool, columns)
         names = {class_key(item.label or ""): item.label or "" for item in reversed(self.items)}
         if len(names) < 2:
@@ -45,23 +42,26 @@ class Trial:
 
         distinct: dict[Any, int] = {}
         self.groups = np.array([distinct.setdefault(each, len(distinct)) for each in contents])
-        self.note = ""
-        self.encoder = encoder_for(contents) if self.dataset.kind == Dataset.Kind.TEXT else None
-        self.pool = build_pool(
-            self.dataset.kind, list(distinct), embeddings=self._embed(list(distinct))
-        )
+        self.first_rows = np.unique(self.groups, return_index=True)[1]
+        contents = list(distinct)
+        own = self._own_vectors([self.items[row] for row in self.first_rows])
+        self.embedder = embedder_for(self.dataset.kind, contents) if own is None else None
+        try:
+            vectors = _embed(self.embedder, contents) if self.embedder else own
+        except EncoderUnavailable as error:
+            vectors = self.embedder = None
+            self.notes.append(f"Learning without an encoder. {error}")
+        self.pool = build_pool(self.dataset.kind, contents, embeddings=vectors)
         self.test = None
         if test:
             items, contents = self._read(test, columns)
-            views = self.pool.transform(contents, self._embed(contents))
-            self.test = views, self._classes_of(items)
+            vectors = _embed(self.embedder, contents) if self.embedder else self._own_vectors(items)
+            self.test = self.pool.transform(contents, vectors), self._classes_of(items)
 
     def simulation(self, goal: Goal, *, noise: float, seed: int, class_names: bool) -> Simulation:
-        vectors = None
-        if self.encoder and class_names:
-            vectors = class_vectors(self.encoder, [(name, "") for name in self.classes])
-        first_rows = np.unique(self.groups, return_index=True)[1]
-        truth, rows = self.truth[first_rows], np.bincount(self.groups)
+        classes = [(name, "") for name in self.classes]
+        vectors = class_vectors(self.embedder, classes) if class_names else None
+        truth, rows = self.truth[self.first_rows], np.bincount(self.groups)
         return Simulation(
             self.pool, self.classes, truth, rows, goal, self.test, vectors, noise, seed
         )
@@ -87,54 +87,60 @@ class Trial:
         }
 
     def export(self, run: Simulation, file_format: str) -> Iterator[bytes]:
-        def rows() -> Iterator[list[Any]]:
-            for item, group in zip(self.items, self.groups, strict=True):
-                human = run.labels[group] >= 0
-                number = run.labels[group] if human else run.accepted[group]
-                yield export_row(
-                    self.dataset,
-                    item.external_id,
-                    item.data,
-                    self.classes[number] if number >= 0 else None,
-                    Item.Source.HUMAN if human else Item.Source.ACCEPTED,
-                    round(float(run.confidence[group]), 3),
-                )
+        def exported(item: NewItem, group: int) -> Exported:
+            human = run.labels[group] >= 0
+            number = run.labels[group] if human else run.accepted[group]
+            return Exported(
+                item.external_id,
+                item.data,
+                self.classes[number] if number >= 0 else None,
+                Item.Source.HUMAN if human else Item.Source.ACCEPTED,
+                None if human or number < 0 else round(float(run.confidence[group]), 3),
+                item.picture,
+            )
 
-        return FORMATS[file_format].write(header_of(self.dataset), rows())
+        return write_items(self.dataset, file_format, map(exported, self.items, self.groups))
 
     def _read(self, path: Path, columns: dict[str, Any]) -> tuple[list[NewItem], list[Any]]:
         dataset = self.dataset
         try:
-            table = read_table(path, path.name)
-            sample = [row.values for row in islice(table.rows(), SAMPLE_ROWS)]
-            dataset.kind = dataset.kind or guess_layout(table.columns, sample, **columns).kind
-            mapping = map_columns(dataset, table.columns, sample, **columns)
-            mapping.require_features()
+            reading = Reading(dataset, path, **columns)
+            dataset.kind, mapping = reading.kind, reading.mapping
             if mapping.layout.label_column is None:
                 raise BadInput("There is no label column to answer from. Give --label-column.")
-            items = [mapping.item_of(row) for row in table.rows()]
+            items = list(reading.items())
+            self.notes += reading.notes().get("notes", [])
             if blank := next((item for item in items if item.label is None), None):
                 raise BadInput(f"{blank.where} has no label; a simulation needs one in every row.")
         except BadInput as error:
             raise BadInput(f"{path.name}: {error}") from None
         dataset.columns = dataset.columns or mapping.columns
-        return items, [content_of(dataset, item.data, mapping.features) for item in items]
+        return items, [
+            item.picture.content
+            if item.picture
+            else content_of(dataset.kind, item.data, mapping.features)
+            for item in items
+        ]
+
+    def _own_vectors(self, items: list[NewItem]) -> np.ndarray | None:
+        own = self.dataset.columns_with("vector")
+        return np.array([as_vector(item.data[own[0]]) for item in items]) if own else None
 
     def _classes_of(self, items: list[NewItem]) -> Ints:
         """-1 for a test label that the pool does not have, which no prediction matches."""
         return np.array([self.numbers.get(class_key(item.label or ""), -1) for item in items])
 
-    def _embed(self, texts: list[str]) -> np.ndarray | None:
-        if self.encoder is None:
-            return None
-        digest = hashlib.sha256("\0".join([self.encoder, *texts]).encode()).hexdigest()
-        name = f"simulations/{digest}"
-        if (vectors := storage.load_cache(name)) is None:
-            try:
-                starts = tqdm(range(0, len(texts), CHUNK), desc="Embedding", leave=False)
-                vectors = np.vstack([embed(texts[at : at + CHUNK], self.encoder) for at in starts])
-            except EncoderUnavailable as error:
-                self.encoder, self.note = None, f"Learning from words alone. {error}"
-                return None
-            storage.save_cache(name, vectors)
-        return vectors
+
+def _embed(embedder: Embedder, contents: list[Any]) -> np.ndarray:
+    """Each batch is kept, so a run that is repeated or was cut short does not embed it again."""
+    parts, size = [], BATCH[embedder.kind]
+    with tqdm(desc="Embedding", total=len(contents), leave=False, delay=1) as bar:
+        for start in range(0, len(contents), size):
+            batch = contents[start : start + size]
+            name = f"simulations/{hashlib.sha256(repr((embedder, batch)).encode()).hexdigest()}"
+            if (vectors := storage.load_cache(name)) is None:
+                vectors = embedder(batch)
+                storage.save_cache(name, vectors)
+            parts.append(vectors)
+            bar.update(len(batch))
+    return np.vstack(parts)

@@ -1,9 +1,10 @@
 """The schema. Querysets read; only `labeling.services` writes."""
 
+from labeling.models import browsing, learning, team, webhooks  # noqa: F401
 from labeling.models.answers import Answer, Query
 from labeling.models.datasets import Dataset, LabelClass, Member
 from labeling.models.items import Import, Item
-from labeling.models.jobs import Job
+from labeling.models.jobs import Job, Worker
 from labeling.models.people import Token, User
 from labeling.models.rounds import Audit, Certificate, Round
 
@@ -21,4 +22,5 @@ __all__ = [
     "Round",
     "Token",
     "User",
+    "Worker",
 ]

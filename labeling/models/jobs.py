@@ -10,6 +10,10 @@ class JobQuerySet(models.QuerySet["Job"]):
     def unfinished(self) -> JobQuerySet:
         return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
 
+    def foreground(self) -> JobQuerySet:
+        """Those that the next queries depend on."""
+        return self.filter(kind__in=[Job.Kind.IMPORT, Job.Kind.EMBED, Job.Kind.ROUND])
+
     def ready(self) -> JobQuerySet:
         """Queued jobs, oldest first, whose data set is not running one of the same kind."""
         twin = Job.objects.filter(
@@ -25,12 +29,23 @@ class Job(models.Model):
         IMPORT = "import"
         EMBED = "embed"
         ROUND = "round"
+        CHALLENGE = "challenge"
+        DEEP = "deep"
+        PREDICT = "predict"
+        PREDICT_MANY = "predict_many"
+        MAP = "map"
+        REVIEW = "review"
+        DELIVER = "deliver"
 
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+
+    FOR_GPU = (Kind.EMBED, Kind.DEEP, Kind.PREDICT_MANY)
+    # These never take all of a worker's processes, so they hold up no round.
+    SLOW = (*FOR_GPU, Kind.CHALLENGE, Kind.MAP, Kind.REVIEW)
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=16, choices=Kind)
@@ -56,3 +71,14 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} job {self.pk}"
+
+
+class Worker(models.Model):
+    """A worker's last sign of life."""
+
+    name = models.CharField(max_length=32, unique=True)
+    queue = models.CharField(max_length=8)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.queue} worker {self.name}"

@@ -9,6 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from labeling.models import Audit, Certificate, Dataset, Import, Item, Query
+from labeling.services import webhooks
 from labeling.services.labels import recount
 
 Source = Item.Source
@@ -34,6 +35,8 @@ def certify(dataset: Dataset, audit: Audit, labels: Iterable[tuple[int, float, i
         cursor.executemany(statement, list(labels))
     recount(dataset)
     stop_asking(dataset)
+    summary = {"id": certificate.pk} | {key: audit.evidence[key] for key in ("accepted", "target")}
+    webhooks.emit(dataset, "certificate.issued", certificate=summary)
 
 
 def end(dataset: Dataset, audit: Audit, outcome: str) -> None:
@@ -45,6 +48,8 @@ def end(dataset: Dataset, audit: Audit, outcome: str) -> None:
         covered.filter(source=Source.ACCEPTED).update(source=Source.OPEN)
         covered.update(certificate=None, accepted_label=None, confidence=None)
         recount(dataset)
+        summary = {"id": audit.certificate.pk, "because": outcome}
+        webhooks.emit(dataset, "certificate.withdrawn", certificate=summary)
         # The reopened rows may be duplicates of its items, and it never weighed them.
         for running in dataset.audits.running():
             end(dataset, running, "A certificate was withdrawn meanwhile.")

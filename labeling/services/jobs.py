@@ -13,9 +13,11 @@ from django.utils import timezone
 from labeling.errors import NotFound, Refusal
 from labeling.models import Dataset, Import, Job, User
 from labeling.services.access import locked
+from labeling.services.workers import queue_for
 
 HEARTBEAT = timedelta(seconds=5)
 SILENCE = timedelta(seconds=60)
+SWEEP_SECONDS = 10
 KEEP_FINISHED = timedelta(hours=1)
 MAX_ATTEMPTS = 3
 
@@ -49,6 +51,14 @@ def setup_changed(dataset: Dataset) -> Job:
     return enqueue(dataset, Job.Kind.ROUND)
 
 
+def retry_encoders() -> None:
+    """For a worker that starts: the network or the setting may have been put right meanwhile."""
+    for dataset in Dataset.objects.exclude(encoder_error=""):
+        with locked(dataset):
+            dataset.encoder_error = ""
+            setup_changed(dataset)
+
+
 def run(job_id: int, work: Callable[[Job], None]) -> bool:
     """Do a job unless it is taken, done, or must wait for its twin. Tell whether it ran."""
     job = _claim(job_id)
@@ -74,6 +84,12 @@ def run(job_id: int, work: Callable[[Job], None]) -> bool:
     for waiting in Job.objects.ready().filter(dataset=job.dataset_id, kind=job.kind)[:1]:
         _announce(waiting)
     return True
+
+
+def announce_slow() -> None:
+    """After a slow job, call up those that found no room while it ran."""
+    for waiting in Job.objects.ready().filter(kind__in=Job.SLOW)[:2]:
+        _announce(waiting)
 
 
 def explain(error: Exception) -> str:
@@ -133,4 +149,5 @@ def _announce(job: Job) -> None:
     if settings.REDIS_URL:
         from labeling import broker  # Celery is slow to import, and most installs never need it.
 
-        transaction.on_commit(lambda: broker.announce(job.pk))
+        queue = queue_for(job)
+        transaction.on_commit(lambda: broker.announce(job.pk, queue))

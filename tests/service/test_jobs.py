@@ -5,9 +5,8 @@ from django.utils import timezone
 
 from labeling.models import Item, Job, Round
 from labeling.services import imports, ingest, jobs, labels
-from sslcore.features.encoder import EncoderUnavailable
 from tests.service.client import blobs
-from workers import corpus, embeddings, rounds
+from workers import features, rounds
 from workers import work as worker
 
 
@@ -74,39 +73,13 @@ def test_a_slow_round_whose_job_was_given_away_stores_nothing(texts):
 
 def test_damaged_caches_are_rebuilt(texts, owner, work, settings):
     work()
-    corpus._pools.clear()
+    features._pools.clear()
     for path in settings.MEDIA_ROOT.rglob("*"):
         if path.is_file():
             path.write_bytes(path.read_bytes()[:50])
     owner.answer(texts.queries(1)[0], "a")
     work()
     assert (texts.state()["problems"], texts.state()["round"]["labels"]) == ([], 1)
-
-
-def test_texts_stay_on_words_and_say_so_when_there_is_no_encoder(
-    texts, work, settings, monkeypatch
-):
-    def unavailable(*_):
-        raise EncoderUnavailable("No network.")
-
-    settings.TEXT_ENCODER = ""
-    monkeypatch.setattr(embeddings, "embed", unavailable)
-    work()
-    assert texts.state()["round"]["features"] == "words"
-    assert texts.state()["problems"] == ["Texts are compared by their words alone. No network."]
-
-
-@pytest.mark.long
-def test_texts_start_on_words_and_switch_to_embeddings(texts, work, settings, monkeypatch):
-    settings.TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-    monkeypatch.setattr(embeddings, "CHUNK", 8)
-    work()
-    if problems := texts.state()["problems"]:
-        pytest.skip(problems[0])
-    texts.send([{"data": {"text": "one more"}}])
-    work()
-    features = list(Round.objects.values_list("features", flat=True))
-    assert features == ["words", "embeddings", "embeddings"]
 
 
 def test_synthetic_rows_train_the_model_but_enter_no_count_or_export(owner, work, monkeypatch):

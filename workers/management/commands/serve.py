@@ -6,18 +6,13 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
-from waitress import create_server
 
-from labeling import limits
+from labeling.api.server import server_on
 from labeling.errors import BadInput
 from labeling.management.base import FewlabelCommand
-from labeling.models import Dataset, User
-from labeling.services import jobs
-from labeling.services.access import locked
+from labeling.models import User
+from labeling.services.jobs import retry_encoders
 from workers.runner import embedded_worker
-
-THREADS = 8
 
 
 class Command(FewlabelCommand):
@@ -37,13 +32,8 @@ class Command(FewlabelCommand):
             )
         except (OSError, OverflowError) as error:
             raise BadInput(f"Cannot listen on port {port}: {error}. Try another --port.") from None
-        server = create_server(
-            get_wsgi_application(),
-            sockets=[listener],
-            threads=THREADS,
-            max_request_body_size=limits.FILE_BYTES + limits.REQUEST_BYTES,
-        )
-        _retry_encoders()
+        server = server_on(listener)
+        retry_encoders()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with nullcontext() if settings.REDIS_URL else embedded_worker():
             self.greet(f"http://{name}:{listener.getsockname()[1]}")
@@ -54,11 +44,3 @@ class Command(FewlabelCommand):
         self.stdout.write(f"Fewlabel is at {url}/ (Ctrl-C stops it).")
         if not User.objects.exists():
             self.stdout.write("There is no user yet. Create one: fewlabel adduser NAME --admin")
-
-
-def _retry_encoders() -> None:
-    """The network or the setting may have been put right since the last start."""
-    for dataset in Dataset.objects.exclude(encoder_error=""):
-        with locked(dataset):
-            dataset.encoder_error = ""
-            jobs.setup_changed(dataset)

@@ -39,8 +39,8 @@ class Command(FewlabelCommand):
     def handle(self, **options: Any) -> None:
         goal, file_format = _goal(options), format_of(options["output"])
         trial = Trial(options["pool"], options["test"], options["kind"], column_options(options))
-        if trial.note:
-            self.stderr.write(trial.note)
+        for note in trial.notes:
+            self.stderr.write(note)
         settings = {
             "noise": options["noise"],
             "seed": options["seed"],

@@ -1,0 +1,116 @@
+"""The trained model: try it on new items, and download it."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+
+from labeling.api.model import model_response
+from labeling.errors import BadInput, NotFound
+from labeling.files.writers import write_csv
+from labeling.models import Dataset
+from labeling.services import predictions
+from labeling.services.access import Role
+from labeling.services.ingest import NewItem
+from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
+from sslcore.cells import as_text
+
+SHOWN = 100
+WAIT_SECONDS = 3
+# No column is called "label", so that importing the file never makes these human labels.
+_OURS = ("id", "suggestion", "confidence")
+
+
+class NewItemsForm(forms.Form):
+    texts = forms.CharField(
+        required=False, widget=forms.Textarea({"rows": 4, "dir": "auto"}), help_text="One a line."
+    )
+    file = forms.FileField(required=False, help_text="Any file that an import reads.")
+
+    def __init__(self, dataset: Dataset, *sent: Any) -> None:
+        super().__init__(*sent)
+        self.columns = dataset.columns_with("feature")
+        if dataset.kind != Dataset.Kind.TEXT or dataset.columns_with("vector"):
+            del self.fields["texts"]
+        if dataset.kind == Dataset.Kind.IMAGE:
+            self.fields["file"].help_text = "One image, or a ZIP of them."
+
+    def items(self) -> list[NewItem]:
+        lines = [line for line in self.cleaned_data.get("texts", "").splitlines() if line.strip()]
+        if bool(lines) == bool(self.cleaned_data["file"]):
+            either = "Type some texts or choose a file, but not both."
+            raise BadInput(either if "texts" in self.fields else "Choose a file.")
+        empty = dict.fromkeys(self.columns)
+        return [NewItem("", None, empty | {self.columns[0]: line}) for line in lines]
+
+
+@dataset_page(Role.REVIEWER)
+def model(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    form = NewItemsForm(dataset, posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_in(form):
+            sent = {"items": form.items(), "file": form.cleaned_data["file"]}
+            asked = predictions.predict(user=user_of(request), dataset=dataset, **sent)
+            return redirect("prediction", dataset.pk, predictions.wait_for(asked, WAIT_SECONDS).pk)
+    ready = predictions.has_labels(dataset)
+    return show(request, "model/page.html", dataset, form=form, ready=ready)
+
+
+@dataset_page(Role.REVIEWER)
+def prediction(request: HttpRequest, dataset: Dataset, prediction_id: int) -> HttpResponse:
+    found = predictions.get_prediction(
+        user=user_of(request), dataset=dataset, prediction_id=prediction_id
+    )
+    results, columns = found.results or [], dataset.columns_with("feature")
+    rows = [
+        each | {"item": " · ".join(filter(None, _cells(each, columns))), "next": _runner_up(each)}
+        for each in results[:SHOWN]
+    ]
+    return show(
+        request, "model/prediction.html", dataset, prediction=found, rows=rows, count=len(results)
+    )
+
+
+@dataset_page(Role.REVIEWER)
+def prediction_file(request: HttpRequest, dataset: Dataset, prediction_id: int) -> Any:
+    results = predictions.get_prediction(
+        user=user_of(request), dataset=dataset, prediction_id=prediction_id
+    ).results
+    if results is None:
+        raise NotFound("This prediction has no results.")
+    columns = list(dict.fromkeys(name for each in results for name in each["data"]))
+    rows = (
+        [each["external_id"], *map(each["data"].get, columns), each["label"], each["confidence"]]
+        for each in results
+    )
+    own = (f"{name}_original" if name in _OURS else name for name in columns)
+    return StreamingHttpResponse(
+        write_csv([_OURS[0], *own, *_OURS[1:]], rows),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": 'attachment; filename="predictions.csv"'},
+    )
+
+
+@dataset_page(Role.OWNER)
+def model_file(request: HttpRequest, dataset: Dataset) -> Any:
+    return model_response(dataset, predictions.open_model(user=user_of(request), dataset=dataset))
+
+
+def _cells(result: dict[str, Any], columns: list[str]) -> list[str]:
+    data = result["data"]
+    cells = [data[name] for name in columns if name in data] or data.values()
+    return [as_text(cell) for cell in (result["external_id"], *cells)]
+
+
+def _runner_up(result: dict[str, Any]) -> tuple[str, float]:
+    return sorted(result["probabilities"].items(), key=lambda pair: -pair[1])[1]
+
+
+dataset = [
+    path("model/", model, name="model"),
+    path("model/file/", model_file, name="model-file"),
+    path("model/<int:prediction_id>/", prediction, name="prediction"),
+    path("model/<int:prediction_id>.csv", prediction_file, name="prediction-file"),
+]

@@ -1,0 +1,151 @@
+"""Building the trained model's file when it is asked for, and classifying new items with it."""
+
+from base64 import b64decode
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+from uuid import uuid4
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from labeling import storage
+from labeling.errors import BadInput, Conflict, Refusal
+from labeling.files.pictures import read_picture
+from labeling.files.values import as_vector, class_key
+from labeling.models import Dataset, Job
+from labeling.models.learning import ModelFile, Prediction
+from labeling.services import imports, jobs, predictions
+from labeling.services.access import locked
+from labeling.services.ingest import NewItem
+from labeling.services.reading import Reading
+from sslcore.classifier import Classifier
+from sslcore.features.pretrained import EncoderUnavailable
+from sslcore.learner import learn
+from workers.memory import load_guests, load_memory
+from workers.snapshot import take_snapshot
+
+# With more classes than this, a reply has the probabilities of the likeliest ones only.
+MOST_CLASSES = 200
+
+
+def predict(job: Job) -> None:
+    """Serve every prediction that joined this job. With none, it only builds the model."""
+    dataset, classifier = job.dataset, _classifier(job)
+    waiting = job.predictions.filter(results__isnull=True, refusal="").order_by("id")
+    for number in list(waiting.values_list("id", flat=True)):
+        prediction, outcome = waiting.get(pk=number), dict[str, Any]()
+        try:
+            outcome["results"] = _classify(dataset, classifier, _items(dataset, prediction))
+        except (Refusal, ValueError, EncoderUnavailable) as error:
+            outcome["refusal"] = str(error)
+        waiting.filter(pk=number).update(items=[], **outcome)
+        if prediction.upload:
+            imports.drop_staged(prediction.upload)
+
+
+def _items(dataset: Dataset, prediction: Prediction) -> list[NewItem]:
+    sent: Iterable[NewItem]
+    if upload := prediction.upload:
+        sent = Reading(dataset, Path(upload.file.path), upload.name, label_column="").items()
+    else:
+        sent = (
+            NewItem(f"Item {n}", key, data, picture=image and read_picture(b64decode(image)))
+            for n, (key, data, image) in enumerate(prediction.items, 1)
+        )
+    items = list(islice(sent, predictions.MOST_ITEMS + 1))
+    predictions.check_count(len(items))
+    return items
+
+
+def _classify(dataset: Dataset, model: Classifier, items: list[NewItem]) -> list[dict[str, Any]]:
+    own = dataset.columns_with("vector")
+    rows = [_under(model.columns + own, item) for item in items]
+    contents: list[Any] = [item.picture.content for item in items if item.picture]
+    vectors = [as_vector(row.get(name)) for row in rows for name in own]
+    proba = model.predict_proba(contents or rows, vectors or None).astype(float).round(5)
+    return [
+        {
+            "external_id": item.external_id,
+            "data": item.data,
+            "label": model.classes[order[0]],
+            "confidence": chances[order[0]],
+            "probabilities": {model.classes[at]: chances[at] for at in order},
+        }
+        for item, chances, order in zip(
+            items,
+            proba.tolist(),
+            (-proba).argsort(axis=1, kind="stable")[:, :MOST_CLASSES].tolist(),
+            strict=True,
+        )
+    ]
+
+
+def _under(columns: list[str], item: NewItem) -> dict[str, Any]:
+    """The item's cells under the model's spelling of their names."""
+    spelled = {class_key(name): value for name, value in item.data.items()}
+    row = {
+        name: item.data.get(name, spelled[class_key(name)])
+        for name in columns
+        if class_key(name) in spelled
+    }
+    if columns and not row:
+        raise BadInput(f"{item.where}: its data has no {columns[0]!r}.")
+    return row
+
+
+def _classifier(job: Job) -> Classifier:
+    job.dataset.refresh_from_db()
+    built = predictions.current_model(job.dataset).first()
+    name = built.file.name if built else None
+    if not name or not default_storage.exists(name):
+        return _build(job)
+    if name not in _loaded:
+        try:
+            with default_storage.open(name) as file:
+                _keep(name, Classifier.load(file))
+        except Exception:  # Damaged, or from other library versions: it is only a cache.
+            return _build(job)
+    return _loaded[name]
+
+
+def _build(job: Job) -> Classifier:
+    snapshot = take_snapshot(job.dataset_id)
+    then, progress, pool = snapshot.dataset, snapshot.progress, snapshot.features.pool()
+    model = learn(
+        pool,
+        progress.labels,
+        len(progress.classes),
+        record=load_memory(then).of(pool).record,
+        method=then.method,
+        guests=list(filter(None, load_guests(then).values())),
+        **snapshot.beside_labels(pool),
+    )
+    if not model.scores:
+        raise Conflict(predictions.NO_MODEL)
+    columns = then.columns_with("feature")
+    classifier = Classifier.of(pool, model, progress.classes, columns, snapshot.features.embedder)
+    with TemporaryFile() as file:
+        classifier.save(file)
+        name = default_storage.save(f"{storage.folder_of(then)}/model/{uuid4().hex}", File(file))
+    versions = {"setup_version": then.setup_version, "answers_version": then.answers_version}
+    with locked(job.dataset):
+        jobs.report_progress(job, 0.5)
+        newer = predictions.current_model(then).exclude(**versions).exists()
+        old = ModelFile.objects.filter(dataset=then).values_list("file", flat=True).first()
+        if not newer:
+            ModelFile.objects.update_or_create(dataset=then, defaults=versions | {"file": name})
+    if unused := name if newer else old:
+        storage.remove(unused)
+    _keep(name, classifier)
+    return classifier
+
+
+_loaded: dict[str, Classifier] = {}
+
+
+def _keep(name: str, classifier: Classifier) -> None:
+    _loaded.clear()
+    _loaded[name] = classifier
