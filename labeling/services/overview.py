@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 
 from labeling.models import Audit, Certificate, Dataset, Item, Job, Query
-from labeling.services.browsing.shown import count_labels
+from labeling.services.browsing.stored import count_labels
 from labeling.services.overlap import disagreement
 from sslcore.gate.promise import CONFIDENCE
 

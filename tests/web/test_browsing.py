@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from labeling.errors import BadInput, Conflict, Forbidden
 from labeling.services import answers, bulk, classes, items, queries, review
-from labeling.services.browsing import describing, rows
+from labeling.services.browsing import describing, rows, stored
 from labeling.services.browsing.finding import Filters, find
 from labeling.services.ingest import NewItem
 from labeling.services.suggestions import store_suggestions, suggestions_by_group
@@ -137,6 +137,35 @@ def test_filters_and_orders_tell_labels_from_suggestions(owner, suggested):
         ({"order": "newest", "q": "the"}, [3, 2, 1]),
     ]:
         assert list(found(owner, suggested, **filters)) == expected, filters
+
+
+def test_remembered_labels_match_the_stored_ones_after_any_change(owner):
+    rng, names = np.random.default_rng(0), ["a", "b", "c"]
+    dataset = scenes.with_texts(owner, [f"text {at % 15}" for at in range(20)], names)
+    ids, asked = list(dataset.items.values_list("id", flat=True)), []
+    scope = {"user": owner, "dataset": dataset}
+
+    def answer():
+        for query in queries.lease_queries(**scope, count=1):
+            answers.answer_query(user=owner, query_id=query.pk, label=rng.choice([*names, None]))
+            asked.append(query.pk)
+
+    def undo():
+        if asked:
+            answers.undo_query(user=owner, query_id=asked.pop())
+
+    def label_many():
+        bulk.label_items(**scope, item_ids=rng.choice(ids, 2).tolist(), label=rng.choice(names))
+
+    def undo_many():
+        if earliest := dataset.bulks.filter(undone_at=None).first():
+            bulk.undo_bulk(**scope, bulk_id=earliest.pk)
+
+    for change in rng.choice([answer, undo, label_many, undo_many], 40):
+        change()
+        dataset.refresh_from_db()
+        now = dataset.items.exclude(source="open").order_by("id").values_list("id", "human_label")
+        assert stored.human_labels(dataset).T.tolist() == [[pk, label or 0] for pk, label in now]
 
 
 def test_suggestions_follow_merges_and_end_with_an_archived_class(owner):

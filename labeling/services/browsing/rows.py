@@ -41,7 +41,15 @@ class Rows:
         return places
 
     def among(self, groups: np.ndarray) -> np.ndarray:
-        return self.place_in(np.sort(groups)) >= 0
+        """Which rows have one of these groups."""
+        groups = np.sort(groups)
+        first = self._sorted_groups.searchsorted(groups, "left")
+        after = self._sorted_groups.searchsorted(groups, "right")
+        edges = np.bincount(first, minlength=len(self) + 1)
+        edges -= np.bincount(after, minlength=len(self) + 1)
+        found = np.zeros(len(self), bool)
+        found[self._by_group[edges[:-1].cumsum() > 0]] = True
+        return found
 
 
 def rows_of(dataset: Dataset) -> Rows:

@@ -1,0 +1,129 @@
+"""A data set's human and accepted labels as arrays, which this process keeps up to date."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.db.models import (
+    Aggregate,
+    Case,
+    F,
+    IntegerField,
+    Max,
+    QuerySet,
+    TextField,
+    When,
+)
+from django.db.models.functions import Cast, Coalesce, Round
+
+from labeling.models import Answer, Dataset, Item
+
+UNCLEAR = 0
+_UNANSWERED = -1
+_ANSWERED = [Item.Source.HUMAN, Item.Source.UNCLEAR]
+_ONE_BY_ONE = [how for how in Answer.How if how not in (Answer.How.BULK, Answer.How.IMPORTED)]
+
+
+def accepted_labels(dataset: Dataset) -> np.ndarray:
+    """Three rows: item ids, class ids and thousandths of confidence.
+
+    Those that a human answer overrides are among them, so that an answer changes nothing here.
+    """
+    valid = dataset.certificates.filter(withdrawn_at=None).values_list("id", flat=True)
+    return _accepted(dataset, (dataset.created_at, dataset.classes_version), tuple(valid))
+
+
+def human_labels(dataset: Dataset) -> np.ndarray:
+    """Two rows: item ids, and class ids or `UNCLEAR`. Only what may have changed is read again."""
+    memory = _memory(dataset, (dataset.created_at, dataset.items_version, dataset.classes_version))
+    known = memory.get("labels")
+    if known is None or known.version < dataset.answers_version:
+        known = memory["labels"] = _read(dataset, known)
+    return known.labels
+
+
+def count_labels(dataset: Dataset) -> tuple[dict[int, int], dict[int, int]]:
+    """By class id, how many items have a human label, and how many an accepted one."""
+    ids, accepted, _ = accepted_labels(dataset)
+    answered, human = human_labels(dataset)
+    return _tally(human), _tally(accepted[~np.isin(ids, answered)])
+
+
+def integers(rows: QuerySet[Any], *columns: Any) -> np.ndarray:
+    """A row for each column, which has no nulls. As one text, it comes several times faster."""
+    texts = rows.aggregate(**{f"column{n}": _Joined(each) for n, each in enumerate(columns)})
+    return np.array([np.fromstring(text or "", np.int64, sep=",") for text in texts.values()])
+
+
+class _Joined(Aggregate):
+    function = "GROUP_CONCAT"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        template = "STRING_AGG((%(expressions)s)::text, ',')"
+        return self.as_sql(compiler, connection, template=template)
+
+
+@dataclass(frozen=True)
+class _Known:
+    version: int
+    last_answer: int
+    last_undo: datetime
+    labels: np.ndarray
+
+
+def _read(dataset: Dataset, known: _Known | None) -> _Known:
+    # First, so that an answer given during the read is read again the next time.
+    last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
+    singles = dataset.answers.filter(how__in=_ONE_BY_ONE)
+    latest = Max("undone_at", default=dataset.created_at)
+    last_undo = max(each.aggregate(last=latest)["last"] for each in (singles, dataset.bulks))
+
+    items = dataset.items.visible()
+    label = Case(
+        When(source__in=_ANSWERED, then=Coalesce("human_label", UNCLEAR)),
+        default=_UNANSWERED,
+        output_field=IntegerField(),
+    )
+    if known is None:
+        labels = integers(items.filter(source__in=_ANSWERED), "id", label)
+    else:
+        undone = dataset.bulks.filter(undone_at__gt=known.last_undo)
+        touched = (
+            dataset.answers.filter(pk__gt=known.last_answer)
+            .values("group")
+            .union(
+                singles.filter(undone_at__gt=known.last_undo).values("group"),
+                Answer.objects.filter(bulk__in=undone).values("group"),
+                dataset.doubts.conflicts().values("group"),  # A job changes their consensus.
+                all=True,
+            )
+        )
+        fresh = integers(items.filter(group__in=touched), "id", label)
+        kept = known.labels.compress(~np.isin(known.labels[0], fresh[0]), axis=1)
+        labels = np.hstack([kept, fresh[:, fresh[1] != _UNANSWERED]])
+    return _Known(dataset.answers_version, last_answer, last_undo, _by_id(labels))
+
+
+@lru_cache(maxsize=4)
+def _memory(dataset: Dataset, version: object) -> dict[str, _Known]:
+    return {}
+
+
+@lru_cache(maxsize=4)
+def _accepted(dataset: Dataset, version: object, certificates: tuple[int, ...]) -> np.ndarray:
+    items = dataset.items.filter(certificate__in=certificates)
+    thousandths = Cast(Round(F("confidence") * 1000), IntegerField())
+    return _by_id(integers(items, "id", "accepted_label", thousandths))
+
+
+def _by_id(columns: np.ndarray) -> np.ndarray:
+    """Ascending ids are found among the rows many times faster."""
+    return columns.take(np.argsort(columns[0], kind="stable"), axis=1)
+
+
+def _tally(labels: np.ndarray) -> dict[int, int]:
+    values, counts = np.unique(labels, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
