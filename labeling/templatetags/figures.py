@@ -16,8 +16,6 @@ register.filter(how_title)
 register.filter(job_title)
 register.filter(method_title)
 
-_ENCODINGS = {"cp932": "Shift JIS", "cp949": "Korean (949)", "big5": "Big5"}
-
 
 @register.filter
 def percent(share: float | None, digits: int = 1) -> str:
@@ -57,8 +55,3 @@ def item_parts(item: dict[str, Any], dataset: Dataset) -> dict[str, list[tuple[s
         "texts": [cell for cell in cells if cell[0] in texts],
         "cells": [cell for cell in cells if cell[0] not in texts],
     }
-
-
-@register.filter
-def encoding_title(codec: str) -> str:
-    return _ENCODINGS.get(codec, codec.upper().replace("_", "-").replace("CP", "Windows-"))

@@ -7,6 +7,7 @@ from labeling.web import (
     data_urls,
     home,
     labelling,
+    model,
     overview,
     selections,
     team_urls,
@@ -24,6 +25,7 @@ dataset = [
     path("certificates/<int:certificate_id>/", certificates.page, name="certificate-page"),
     path("certificates/<int:certificate_id>.json", certificates.file, name="certificate-file"),
     *data_urls.dataset,
+    *model.dataset,
     *team_urls.dataset,
     *api_urls.dataset,
 ]

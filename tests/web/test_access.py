@@ -18,6 +18,9 @@ FOR_REVIEWERS = FOR_ANNOTATORS | {
     "review",
     "team",
     "export-page",
+    "model",
+    "prediction",
+    "prediction-file",
 }
 
 
