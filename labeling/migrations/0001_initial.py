@@ -2,6 +2,7 @@ import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
+import labeling.models.items
 import uuid
 from django.conf import settings
 from django.db import migrations, models
@@ -179,7 +180,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.CharField(help_text='A hash of its id or, without one, its data.', max_length=32)),
                 ('external_id', models.JSONField(help_text='As it was sent: a text or a number.', null=True)),
-                ('data', models.JSONField()),
+                ('data', labeling.models.items.ExactJSONField()),
                 ('image', models.FileField(blank=True, upload_to='')),
                 ('group', models.BigIntegerField()),
                 ('source', models.CharField(choices=[('open', 'Open'), ('human', 'Human'), ('accepted', 'Accepted'), ('unclear', "Can't tell")], default='open', max_length=16)),
