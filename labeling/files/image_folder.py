@@ -51,6 +51,7 @@ class ImageFolder(Table):
         self.label_columns = [
             *filter(None, (find_column(self.columns, name) for name in (LABEL, "labels")))
         ][:1]
+        self._members = list(dict.fromkeys([*self._metadata, *self._members]))
         self._labels = _folder_classes(self._members, hints.classes)
         if self._metadata and (self.label_columns or not all(self._labels)):
             self._labels = []

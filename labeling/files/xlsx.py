@@ -46,7 +46,7 @@ class Worksheet(Grid):
             )
             self.sheets = [sheet.name for sheet in sheets]
             names = [self._named(wanted)] if wanted else self.sheets
-            loaded = (book.get_sheet_by_name(name) for name in names)
+            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
             sheet = next((each for each in loaded if each.start), None)
         except CalamineError as error:
             raise Damaged(f"{quoted(archive.name)} is a damaged workbook: {error}") from None
@@ -154,8 +154,6 @@ def _write_cell(sheet: Any, line: int, place: int, value: Any) -> None:
             f"Row {line + 1} has a text of {len(text):,} characters, and a cell in Excel holds "
             f"{LONGEST_CELL:,}. Choose another format."
         )
-    elif text.startswith("<r>"):  # XlsxWriter would copy this into the sheet as markup.
-        sheet.write_rich_string(line, place, text[0], text[1], text[2:])
     else:
         sheet.write_string(line, place, text)
 

@@ -1,6 +1,10 @@
 from __future__ import annotations
 
+import json
+from typing import Any
+
 from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from labeling.models.datasets import Dataset, LabelClass
 from labeling.models.people import User
@@ -21,6 +25,16 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ExactJSONField(models.JSONField):
+    """Stored as text, since PostgreSQL's jsonb reorders an object's keys and respells numbers."""
+
+    def db_type(self, connection: BaseDatabaseWrapper) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value, ensure_ascii=False)
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -45,7 +59,7 @@ class Item(models.Model):
     origin = models.ForeignKey(Import, models.CASCADE, null=True, related_name="items")
     key = models.CharField(max_length=32, help_text="A hash of its id or, without one, its data.")
     external_id = models.JSONField(null=True, help_text="As it was sent: a text or a number.")
-    data = models.JSONField()
+    data = ExactJSONField()
     image = models.FileField(blank=True)
     # A hash of what the learner sees. Identical items share it, and it orders items at random.
     group = models.BigIntegerField()

@@ -48,17 +48,6 @@ class Mapping:
                 raise BadInput(f"The vector {quoted(name)} has {found} numbers, not {size}.")
         return data
 
-    def item_of(self, row: Any) -> Any:  # SHIM
-        from labeling.services.ingest import NewItem
-
-        label = next(iter(self.layout.labels_of(row.values)), None)
-        return NewItem(
-            f"Line {row.line}",
-            row.values.get(self.layout.id_column),
-            self.data_of(row.values),
-            label,
-        )
-
 
 def map_columns(
     dataset: Dataset, names: list[str], sample: list[dict[str, Any]], **options: Any

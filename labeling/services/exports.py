@@ -191,7 +191,3 @@ def _answers(dataset: Dataset) -> Iterator[list[Any]]:
     for name, data, label, item, guest, account, time, how, undone in fields.iterator(500):
         said = [item, guest or account, time.isoformat(), how, undone and undone.isoformat()]
         yield _cells(places, name, data, label) + said
-
-
-def export_row(dataset: Dataset, *item: Any) -> list[Any]:  # SHIM
-    return _row(_places(dataset), False, Exported(*item))

@@ -1,14 +1,10 @@
 """The two hashes of an item: its key says that it was sent before, its group what it looks like."""
 
-import json
 from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
 from labeling.files.values import as_text
-
-# PostgreSQL returns an object's keys in an order of its own.
-_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 
 def group_of(content: bytes | Sequence[str]) -> int:
@@ -17,16 +13,10 @@ def group_of(content: bytes | Sequence[str]) -> int:
     return int.from_bytes(blake2b(raw, digest_size=8).digest(), signed=True)
 
 
-def spelling(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return _sorted_json(value) if isinstance(value, list | dict) else as_text(value)
-
-
 def canonical(data: dict[str, Any]) -> str:
     """The same for a row in any format and column order, with or without its empty cells."""
     return "\0".join(
-        [f"{name}\0{text}" for name, value in sorted(data.items()) if (text := spelling(value))]
+        [f"{name}\0{text}" for name, value in sorted(data.items()) if (text := as_text(value))]
     )
 
 

@@ -12,17 +12,16 @@ from labeling.files.pictures import CONTENT_TYPES, THUMBNAIL, UPRIGHT, Picture
 from labeling.models import Dataset, Import, Item, User
 
 
-def store_picture(dataset: Dataset, origin: Import, group: int, picture: Picture) -> str:
-    name = f"{_folder(dataset, origin)}/{group % 2**64:016x}{picture.suffix}"
+def store_picture(origin: Import, group: int, picture: Picture) -> str:
+    name = f"{_folder(origin)}/{group % 2**64:016x}{picture.suffix}"
     if not default_storage.exists(name):
         for suffix, content in {"": picture.content, **picture.copies}.items():
             default_storage.save(name + suffix, ContentFile(content))
     return name
 
 
-def remove_pictures(dataset: Dataset, origin: Import) -> None:
-    if dataset.kind == Dataset.Kind.IMAGE:
-        storage.remove_all(_folder(dataset, origin))
+def remove_pictures(origin: Import) -> None:
+    storage.remove_all(_folder(origin))
 
 
 def open_image(*, user: User, item_id: int, thumbnail: bool = False) -> tuple[IO[bytes], str]:
@@ -35,5 +34,6 @@ def open_image(*, user: User, item_id: int, thumbnail: bool = False) -> tuple[IO
     raise NotFound("There is no such image.")
 
 
-def _folder(dataset: Dataset, origin: Import) -> str:
-    return f"{storage.folder_of(dataset)}/images/{origin.pk}"
+def _folder(origin: Import) -> str:
+    assert origin.dataset is not None
+    return f"{storage.folder_of(origin.dataset)}/images/{origin.pk}"

@@ -1,6 +1,9 @@
 """Importing a file: keep it, preview it, and read it in a background job."""
 
+import gc
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
@@ -22,7 +25,6 @@ from labeling.services.access import Role, author, locked, require
 from labeling.services.ingest import Ingestion, discard
 from labeling.services.reading import Reading
 
-SAMPLE_ROWS = 1_000
 PREVIEW_ROWS = 100_000
 DRAFT_LIFE = timedelta(days=1)
 
@@ -151,9 +153,21 @@ def _read(job: Job, dataset: Dataset, origin: Import) -> None:
         dataset, origin, mapping.learned, add_classes=origin.options["add_classes"]
     )
     ingestion.declare(reading.table.classes)
-    for batch in ingestion.batches(reading.items()):
-        jobs.report_progress(job, reading.table.progress)
-        ingestion.add(batch)
+    with _rare_collections():
+        for batch in ingestion.batches(reading.items()):
+            jobs.report_progress(job, reading.table.progress)
+            ingestion.add(batch)
     jobs.report_progress(job, 1)
     ingestion.report |= reading.notes()
     ingestion.commit(mapping.columns)
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Rows form no cycles, yet searching each batch for them would take a sixth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

@@ -1,30 +1,43 @@
-"""Inserting many rows at the database's own pace. Model instances would cost four times as much."""
+"""Inserting many rows at the database's own pace. Model instances cost several times as much."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from django.db import connection, models
 
 
-def insert_rows(like: models.Model, fields: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
+def insert_rows(like: models.Model, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """`rows` hold `fields` as the database takes them; every other field is that of `like`."""
-    meta = like._meta
-    shared = {
-        field.column: value
-        for field in meta.concrete_fields
-        if field.attname not in fields
-        and (value := field.get_db_prep_save(field.pre_save(like, True), connection)) is not None
-    }
-    columns = {field.attname: field.column for field in meta.concrete_fields}
-    names = [*(columns[name] for name in fields), *shared]
-    quote = connection.ops.quote_name
-    target = f"{quote(meta.db_table)} ({', '.join(quote(str(name)) for name in names)})"
-    rest = tuple(shared.values())
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row + rest)
+    if not rows:
+        return
+    given = dict(zip(fields, zip(*rows, strict=True), strict=True))
+    columns: dict[str, Any] = {}
+    for field in like._meta.concrete_fields:
+        if field.attname in given:
+            values, empty = given[field.attname], given[field.attname].count(None) == len(rows)
         else:
-            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})"
-            cursor.executemany(statement, [row + rest for row in rows])
+            value = field.get_db_prep_save(field.pre_save(like, True), connection)
+            values, empty = repeat(value), value is None
+        if not empty:
+            columns[connection.ops.quote_name(str(field.column))] = values
+    target = f"{connection.ops.quote_name(like._meta.db_table)} ({', '.join(columns)})"
+    whole = list(zip(*columns.values(), strict=False))
+    (_copy if connection.vendor == "postgresql" else _insert)(target, whole)
+
+
+def _copy(target: str, rows: list[tuple[Any, ...]]) -> None:
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(f"COPY {target} FROM STDIN") as copy,
+    ):
+        for row in rows:
+            copy.write_row(row)
+
+
+def _insert(target: str, rows: list[tuple[Any, ...]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows
+        )

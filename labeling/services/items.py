@@ -32,7 +32,7 @@ def add_items(*, user: User, dataset: Dataset, items: Sequence[NewItem]) -> dict
                 ingestion.add(batch)
             report = ingestion.commit(columns + mapping.columns)
         except BaseException:
-            remove_pictures(dataset, origin)
+            remove_pictures(origin)
             raise
         if not report["added"] and not report["labelled"]:
             transaction.set_rollback(True)  # A retry leaves no trace and causes no round.

@@ -14,7 +14,8 @@ from labeling.files.table import Hints, Row
 from labeling.files.values import listed
 from labeling.models import Dataset
 from labeling.services.columns import Mapping, map_columns
-from labeling.services.ingest import NewAnswer, NewItem
+from labeling.services.imported_answers import NewAnswer
+from labeling.services.ingest import NewItem
 
 SAMPLE_ROWS = 1_000
 NAMED_IN_REPORT = 1_000
@@ -71,7 +72,7 @@ class Reading:
         """Damaged images are left out, and named in `notes`."""
         self.several_labels, self.unreadable = 0, []
         table, mapping, empty = self.table, self.mapping, True
-        id_column = mapping.layout.id_column
+        id_column, label_column = mapping.layout.id_column, mapping.layout.label_column
         for row in table.rows():
             where = table.where(row)
             try:
@@ -81,7 +82,8 @@ class Reading:
                     mapping.data_of(row.values),
                     picture=row.picture() if row.picture else None,
                 )
-                item.label, item.answers = self.labels_of(row)
+                if label_column:
+                    item.label, item.answers = self.labels_of(row)
             except Damaged:
                 self.unreadable.append(table.name_of(row))
             except Refusal as error:

@@ -120,8 +120,8 @@ def test_metadata_gives_labels_and_columns_to_the_images_beside_it(open_table):
     assert [row.values for row in table.rows()] == [
         {"id": "test/a.png", "label": ["y"]},
         {"id": "train/a.png", "label": "x", "lens": "01"},
-        {"id": "train/c.png"},
         {"id": "train/more/b.png", "label": "y", "lens": ""},
+        {"id": "train/c.png"},
     ]
     assert table.notes == ["The metadata names images that are not there: '../../e.png'."]
 

@@ -65,7 +65,8 @@ TEXTS = st.text("'=+-@\t\r\n \",;|1.ea\ufeff") | st.text(
 )
 @example("a;b", [("text;a", "b;"), ("c", ";=;")])
 @example(
-    "text", [("<r><t>x</t></r>", "_x0041_ _x005F_"), (" \r\n\x01 ", "\uffff"), ("#N/A", "{=A1}")]
+    "text",
+    [("<r><t>\r_x0041_&</t></r>", "_x0041_ _x005F_"), (" \r\n\x01 ", "\uffff"), ("#N/A", "{=A1}")],
 )
 def test_an_export_reads_back_as_the_same_texts(read, name, column, texts):
     header = export_header([column], None)

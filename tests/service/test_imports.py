@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from labeling.models import Answer, Import, Item, LabelClass
+from labeling.models import Answer, Dataset, Import, Item, LabelClass
 from labeling.services import ingest
 
 TICKETS = "id,text,zip,label\n007,NA,01234,Billing\n7,late,,delivery\n8,late,00501,\n9,=1+1,1,\n"
@@ -183,3 +183,67 @@ def test_an_accepted_label_far_down_a_trimmed_export_is_not_human(owner, work):
     rows = [f"text {n},a,human" for n in range(1200)]
     dataset.load(work, "\n".join(["text,label,label_source", *rows, "last,b,accepted"]))
     assert dataset.counts("human", "open") == (1200, 1)
+
+
+def test_a_batch_may_be_json_lines_and_is_safe_to_retry(texts):
+    def send(content, status):
+        return texts.send(content, status=status, content_type="application/x-ndjson")
+
+    lines = '{"data": {"text": "é"}, "label": "a"}\r\n\r\n{"data": {"text": "é"}}\n'.encode()
+    assert send(lines, 201)["added"] == 2
+    assert send(lines, 200) == {"added": 0, "duplicates": 2, "labelled": 0, "identical": 0}
+    assert send(lines + b'{"data": \n', 400)["detail"].startswith("Line 4 is not valid JSON")
+    assert "Line 1" in send(b'{"data": {"text": "\xff"}}', 400)["detail"]
+    assert "empty" in send(b"\n", 400)["detail"]
+    assert texts.counts("items", "human") == (22, 2)
+
+
+def roles(dataset):
+    return {each["name"]: each["role"] for each in Dataset.objects.get(pk=dataset.id).columns}
+
+
+def test_several_text_columns_form_one_item_in_every_later_file(owner, work):
+    dataset = owner.create("text", "ab")
+    content = "subject,shop,body,label\nDim,1,It is,a\nDim,2,Is it,\n"
+    dataset.load(work, content, text_column=["body", "subject"])
+    dataset.load(work, "BODY,Subject\nIt is,Dim\n")
+    assert [row["label"] for row in dataset.export()] == ["a", "", "a"]
+    assert roles(dataset) == {
+        "subject": "feature",
+        "shop": "extra",
+        "body": "feature",
+        "label": "label",
+    }
+    refused = dataset.load(work, content, text_column="shop")["error"]
+    assert "learns from 'subject', 'body', not from 'shop'" in refused
+
+
+def test_only_the_chosen_columns_of_a_table_are_features(owner, work):
+    dataset = owner.create("table", "ab")
+    report = dataset.load(work, "x,y,z\n1,2,3\n1,9,3\n", feature_columns=["x", "z"])["report"]
+    assert (roles(dataset), report["identical"]) == (
+        {"x": "feature", "y": "extra", "z": "feature"},
+        1,
+    )
+
+
+def test_every_item_needs_a_vector_of_the_first_ones_length(owner, work):
+    dataset = owner.create("text", "ab")
+    report = dataset.load(work, "text,v\nx,1 2\nx,3 4\n", vector_column="v")["report"]
+    assert (roles(dataset), report["identical"]) == ({"text": "feature", "v": "vector"}, 0)
+    assert dataset.send([{"data": {"text": "y", "v": [0, 0.5]}}])["added"] == 1
+    assert (
+        "Line 2: The vector 'v' has 3 numbers, not 2"
+        in dataset.load(work, "text,v\nz,1 2 3")["error"]
+    )
+    assert "no column 'v'" in dataset.load(work, "text\nz\n")["error"]
+    assert (
+        "Item 1: Every item needs" in dataset.send([{"data": {"text": "z"}}], status=400)["detail"]
+    )
+
+
+def test_the_encoding_can_be_stated_when_the_import_asks_for_it(texts, work):
+    content = "text\nPříliš pozdě\n".encode("cp1250")
+    assert "State the encoding" in texts.load(work, content)["error"]
+    texts.load(work, content, encoding="cp1250")
+    assert texts.export()[-1]["text"] == "Příliš pozdě"

@@ -1,9 +1,11 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 from django.urls import reverse
 
 from labeling.models import Dataset, Import
 from labeling.services import classes, imports, people, reading
+from tests.files.samples import image, zipped
 from tests.web.reading import words
 
 LABELLED = "id,text,label\na,Charged twice,billing\nb,Parcel lost,delivery\nc,Where is it,\n"
@@ -134,3 +136,51 @@ def test_a_waiting_file_is_its_uploaders_alone(client, owner):
     page = upload(client, LABELLED)
     client.force_login(people.create_user(name="second"))
     assert client.get(page.request["PATH_INFO"]).status_code == 404
+
+
+def upload_bytes(client, content, name):
+    return client.post(reverse("new"), {"file": SimpleUploadedFile(name, content)}, follow=True)
+
+
+def test_an_unclear_encoding_is_asked_for_and_the_file_is_kept(client, owner, work):
+    page = upload(client, "id,text,label\n1,Příliš,a\n2,pozdě,b\n", encoding="cp1250")
+    assert "State the encoding" in words(page) and 'name="confirm"' not in page.text
+    address = page.request["PATH_INFO"] + "?encoding=cp1250"
+    assert "Příliš" in words(client.get(address))
+    client.post(address, NEW)
+    work()
+    assert Dataset.objects.get().items.first().data == {"text": "Příliš"}
+
+
+@pytest.mark.parametrize(
+    ("choices", "features"),
+    [
+        ({"kind": "text", "more_text": [3], "features": [4]}, ["text", "note"]),
+        ({"kind": "table", "more_text": [3], "features": [1, 2, 4]}, ["text", "n"]),
+    ],
+)
+def test_the_ticked_columns_are_learned_from(client, owner, work, choices, features):
+    send(client, upload(client, "id,text,label,note,n\n1,x,a,y,5\n2,z,b,w,6\n"), NEW | choices)
+    work()
+    assert Dataset.objects.get().columns_with("feature") == features
+
+
+def test_images_are_previewed_for_their_uploader_and_become_a_data_set(client, owner, work):
+    page = upload_bytes(client, zipped({"cat/1.png": image(), "dog/1.png": image("blue")}), "a.zip")
+    assert "2 images" in words(page)
+    picture = reverse("preview-picture", args=[Import.objects.get().pk, 1])
+    assert client.get(picture).content == image("blue")
+    stranger = Client()
+    stranger.force_login(people.create_user(name="second"))
+    assert stranger.get(picture).status_code == 404
+    send(client, page, {"confirm": "", "name": "Pets", "id_column": 0, "label_column": 1})
+    work()
+    dataset = Dataset.objects.get()
+    assert (dataset.kind, dataset.human_count, class_names(dataset)) == ("image", 2, ["cat", "dog"])
+
+
+def test_the_export_page_downloads_what_was_chosen(client, tickets):
+    address = reverse("export-page", args=[tickets.pk])
+    assert "Label Studio" in words(client.get(address))
+    reply = client.get(address, {"scope": "suggestions", "file_format": "csv"}, follow=True)
+    assert reply.getvalue().splitlines()[0].endswith(b",suggestion,suggestion_confidence")

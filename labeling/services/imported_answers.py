@@ -1,0 +1,115 @@
+"""The labels that an import brings, as answers. One that was sent before is not stored again."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import Count
+from django.utils import timezone
+
+from labeling import limits
+from labeling.errors import BadInput
+from labeling.files.values import class_key
+from labeling.models import Answer, Dataset, Import, Item, LabelClass
+from labeling.services import classes
+from labeling.services.inserts import insert_rows
+
+IMPORTED = Answer.How.IMPORTED
+
+
+class NewAnswer(NamedTuple):
+    label: str
+    author: str = ""
+    """A name from another tool, not an account."""
+    time: datetime | None = None
+
+
+class ImportedAnswers:
+    """For each batch, with the data set locked: `recall`, `take` for each row, `store`."""
+
+    def __init__(self, dataset: Dataset, origin: Import, *, add_classes: bool) -> None:
+        self.dataset, self.origin = dataset, origin
+        self.add_classes = add_classes or not dataset.classes.active().exists()
+        self.classes: dict[str, LabelClass] = {}
+        self.labelled = 0
+        self._latest: dict[tuple[str, str], int] = {}
+        self._taken: list[tuple[str, int, int, str, datetime | None]] = []
+
+    def class_id(self, label: str, where: str) -> int:
+        key = label if label in self.classes else class_key(label)
+        if key not in self.classes:
+            try:
+                self.classes[key] = classes.find_class(self.dataset, label)
+            except BadInput as error:
+                if not self.add_classes:
+                    hint = "Correct the label, or add the class first."
+                    raise BadInput(f"{where}: {error} {hint}") from None
+                self.classes[key] = classes.reserve_class(self.dataset, label)
+        return self.classes[key].pk
+
+    def recall(self, item_ids: Sequence[int]) -> None:
+        """Look up who last said what about these stored items."""
+        self._latest = {}
+        answers = Answer.objects.in_force().filter(item__in=item_ids)
+        fields = ("item__key", "author_name", "author__username", "how", "origin__name")
+        for label, key, name, account, how, file in answers.said(*fields):
+            if name or account:
+                self._latest[key, name or account] = label
+            # A file that is imported again must not undo a label sent over REST, nor the reverse.
+            if how == IMPORTED and not name and bool(file) == bool(self.origin.name):
+                self._latest[key, ""] = label
+
+    def take(
+        self, key: str, group: int, current: int | None, answers: Sequence[NewAnswer], where: str
+    ) -> int | None:
+        """Keep each person's last answer if it is news. Give the item's label after that."""
+        before = len(self._taken)
+        latest = {each.author[: limits.NAME_CHARACTERS]: each for each in answers}
+        for name, answer in latest.items():
+            label = self.class_id(answer.label, where)
+            if label != self._latest.get((key, name)) and (name or label != current):
+                self._latest[key, name] = current = label
+                self._taken.append((key, group, label, name, answer.time))
+        self.labelled += len(self._taken) > before
+        return current
+
+    @property
+    def keys(self) -> list[str]:
+        """Those of the items that `store` needs the ids of."""
+        return [answer[0] for answer in self._taken]
+
+    def store(self, item_ids: Mapping[str, int]) -> None:
+        adapt = connection.ops.adapt_datetimefield_value
+        now, importer = adapt(timezone.now()), self.origin.author_id
+        rows = [
+            (
+                item_ids[key],
+                group,
+                label,
+                None if name else importer,
+                name,
+                adapt(time) if time else now,
+            )
+            for key, group, label, name, time in self._taken
+        ]
+        like = Answer(dataset_id=self.dataset.pk, origin_id=self.origin.pk, how=IMPORTED.value)
+        fields = ("item_id", "group", "label_id", "author_id", "author_name", "created_at")
+        insert_rows(like, fields, rows)
+        self._taken = []
+
+    def groups_out_of_step(self) -> set[int]:
+        """Where this import brought votes, a label for other rows, or a row for an old label."""
+        earlier = self.dataset.answers.in_force().exclude(origin=self.origin)
+        gain_row = self.origin.items.filter(group__in=earlier.values("group"))
+        groups = set(gain_row.values_list("group", flat=True))
+        if self.labelled:
+            mine = self.origin.answers.all()
+            named = mine.exclude(author_name="").values("group").annotate(votes=Count("id"))
+            groups.update(named.filter(votes__gt=1).values_list("group", flat=True))
+            items = self.dataset.items.visible()
+            others = items.exclude(origin=self.origin, source=Item.Source.HUMAN)
+            groups.update(
+                others.filter(group__in=mine.values("group")).values_list("group", flat=True)
+            )
+        return groups
