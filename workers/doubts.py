@@ -13,7 +13,8 @@ from labeling.services import jobs, labels, queries, review, team
 from labeling.services.access import locked
 from labeling.services.verdicts import Verdict
 from sslcore.crowd.mistakes import find_mistakes
-from workers.corpus import corpus_of, latest_pool
+from workers.corpus import corpus_of
+from workers.features import latest_pool
 from workers.snapshot import Snapshot
 
 Kind = Doubt.Kind
@@ -60,7 +61,7 @@ def _is_due(then: dict[str, Any], now: dict[str, Any]) -> bool:
     return bool(changes >= max(FEWEST_CHANGES, WORTH_A_CHECK * then["labels"]))
 
 
-def _replace(job: Job, kind: Doubt.Kind, find: Callable[[Dataset], list[Doubt] | None]) -> None:
+def _replace(job: Job, kind: Doubt.Kind, find: Callable[[Dataset], list[Doubt]]) -> None:
     """People work on while `find` runs, so the groups that they touch meanwhile are left alone."""
     dataset = job.dataset
     with locked(dataset):
@@ -69,9 +70,8 @@ def _replace(job: Job, kind: Doubt.Kind, find: Callable[[Dataset], list[Doubt] |
     found = find(dataset)
     with locked(dataset):
         jobs.report_progress(job, 1 if kind == Kind.MISTAKE else 0.1)
-        if found is None or dataset.classes_version != classes_version:
-            dataset.checked = {}  # The round that is now due starts this job again.
-            dataset.save(update_fields=["checked"])
+        if dataset.classes_version != classes_version:
+            labels.look_for_mistakes(dataset)  # What was found may name classes that are gone.
             return
         since = dataset.answers.filter(Q(pk__gt=last) | Q(undone_at__gte=started)).values("group")
         touched = set(since.values_list("group", flat=True))
@@ -106,11 +106,8 @@ def _apply_consensus(dataset: Dataset) -> None:
         labels.labels_changed(dataset, groups)
 
 
-def _mistakes(dataset: Dataset) -> list[Doubt] | None:
-    """None if no round has built the features yet."""
+def _mistakes(dataset: Dataset) -> list[Doubt]:
     pool = latest_pool(dataset)
-    if pool is None:
-        return None
     current = labels.current_labels(dataset)
     groups, given = (np.fromiter(each, np.int64) for each in (current, current.values()))
     at = corpus_of(dataset).positions(groups)

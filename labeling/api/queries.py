@@ -39,6 +39,7 @@ class QueryItem(OpenReply):
     external_id = serializers.JSONField(allow_null=True)
     data = serializers.DictField()  # type: ignore[assignment]
     image = serializers.CharField(allow_null=True, help_text="The path of its image.")
+    thumbnail = serializers.CharField(allow_null=True, help_text="The path of a small copy.")
     synthetic = serializers.BooleanField(help_text="Made up by the learner.")
 
 

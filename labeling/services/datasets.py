@@ -8,7 +8,7 @@ from django.db import transaction
 from labeling import storage
 from labeling.errors import BadInput, Conflict
 from labeling.models import Dataset, Job, Query, User
-from labeling.services import audits, jobs
+from labeling.services import audits, jobs, stream
 from labeling.services.access import Role, author, locked, require
 from labeling.services.classes import add_classes, clean_name, clean_text
 from sslcore.options import check_options
@@ -60,6 +60,8 @@ def update_dataset(*, user: User, dataset: Dataset, **changes: Any) -> Dataset:
             dataset.queries.second_opinions().filter(state=Query.State.WAITING).delete()
         for key, value in changes.items():
             setattr(dataset, key, value)
+        if "stream_rate" in changes:
+            stream.rate_changed(dataset)
         if changes and changes.keys() <= {"guidelines", "overlap"}:  # The learner sees neither.
             dataset.save()
         else:

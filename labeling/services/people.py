@@ -59,9 +59,7 @@ def password_try(name: str) -> Iterator[None]:
     names without an account count alike, so that the refusal tells nobody which exist.
     """
     PasswordTry.objects.filter(at__lt=timezone.now() - TRIES_WINDOW).delete()
-    this = PasswordTry.objects.create(
-        name=digest_of(name)
-    )
+    this = PasswordTry.objects.create(name=digest_of(name))
     tries = PasswordTry.objects.filter(name=this.name)
     if tries.count() > PASSWORD_TRIES:
         this.delete()

@@ -37,7 +37,7 @@ def propose_class(
     with locked(dataset):
         if not new_names(dataset, [name]):
             raise Conflict(f"There is a class for that already: {find_class(dataset, name)}.")
-        query = dataset.queries.filter(pk=query_id, user=user).first()
+        query = dataset.queries.filter(pk=query_id, user=user).first() if query_id else None
         if query_id is not None and query is None:
             raise BadInput("You were not given such a query.")
         mine = dataset.proposals.open().filter(author=user)

@@ -155,7 +155,8 @@ def _take(
         passed = dataset.queries.skipped().filter(user=unless_skipped_by)
         wanted = ~Q(group__in=passed.values("group"))
     taken = list(offered.filter(wanted).select_related("item").order_by("rank")[:count])
-    if len(taken) == count:
+    # In a stream, the rounds alone choose which arrivals are worth a question.
+    if len(taken) == count or (dataset.stream_rate and dataset.rounds.succeeded().exists()):
         return taken
     items = dataset.items.visible().filter(wanted, source=Item.Source.OPEN).order_by("group")
     items = items.exclude(group__in=dataset.queries.live().values("group"))

@@ -78,7 +78,7 @@ def queue_counts(*, user: User, dataset: Dataset) -> dict[str, int]:
 def cases_of(dataset: Dataset, doubts: Sequence[Doubt]) -> list[Case]:
     groups = [doubt.group for doubt in doubts]
     answers, flags = defaultdict(list), defaultdict(list)
-    given = dataset.answers.in_force().filter(group__in=groups)
+    given = dataset.answers.in_force().filter(group__in=groups).order_by("group", "id")
     for answer in given.select_related("author", "label__merged_into"):
         answers[answer.group].append(answer)
     raised = dataset.doubts.open().flags().filter(group__in=groups)

@@ -16,7 +16,7 @@ from sslcore.crowd.consensus import Consensus, dawid_skene
 
 How = Answer.How
 # These keep a request short however much has been labelled.
-LATEST_SHARED = 2_000
+LATEST_SHARED = 1_000
 LATEST_TIMED = 200
 # A longer gap between two answers is a break.
 BREAK_SECONDS = 120

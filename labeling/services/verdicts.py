@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from labeling.models import Answer
@@ -27,8 +28,10 @@ class Said(NamedTuple):
 
 
 def said_by_group(answers: AnswerQuerySet) -> dict[int, list[Said]]:
+    """Oldest first. Sorted here, since SQLite would scan the whole data set to spare a sort."""
     said = defaultdict(list)
-    for *fields, group in answers.said("id", "item", "how", "author", "author_name", "group"):
+    rows = answers.order_by().said("id", "item", "how", "author", "author_name", "group")
+    for *fields, group in sorted(rows, key=itemgetter(1)):
         said[group].append(Said(*fields))
     return dict(said)
 

@@ -5,6 +5,8 @@ matrices and the items' classes in turn. It assumes that people err independentl
 
 Departures, because most teams give two votes an item and have many classes:
 - Each row of a matrix gets one extra vote, spread by its person's overall accuracy.
+- With fewer votes than the matrices have cells, a vote would only vouch for itself there. Each
+  person then has just that overall accuracy, with errors spread evenly.
 - Only a class that was voted for, or is known, can win. Memory then grows with the votes alone.
 """
 
@@ -52,7 +54,10 @@ def dawid_skene(
     if not options:
         return Consensus({}, {}, {})
 
-    chance, accuracy = _fit(np.array(option_rows), np.array(link_rows), max(len(classes), 2))
+    sparse = sum(map(len, votes.values())) < len(people) * len(classes) ** 2
+    chance, accuracy = _fit(
+        np.array(option_rows), np.array(link_rows), max(len(classes), 2), sparse
+    )
     labels: dict[Item, Label] = {}
     chances: dict[Item, float] = {}
     for (item, label), share in zip(options, chance.tolist(), strict=True):
@@ -61,7 +66,9 @@ def dawid_skene(
     return Consensus(labels, chances, dict(zip(people, accuracy.tolist(), strict=True)))
 
 
-def _fit(options: np.ndarray, links: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+def _fit(
+    options: np.ndarray, links: np.ndarray, classes: int, sparse: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Each option's chance and each person's accuracy."""
     item, label = options.T
     option, person, said = links.T
@@ -75,8 +82,10 @@ def _fit(options: np.ndarray, links: np.ndarray, classes: int) -> tuple[np.ndarr
         team = (weight @ right + 1) / (weight.sum() + 2)
         accuracy = np.bincount(person, weight * right) + _PULL * team
         accuracy /= np.bincount(person, weight) + _PULL
-        extra = np.where(right, accuracy[person], (1 - accuracy[person]) / (classes - 1))
-        confusion = (np.bincount(cell, weight)[cell] + extra) / (np.bincount(row, weight)[row] + 1)
+        confusion = np.where(right, accuracy[person], (1 - accuracy[person]) / (classes - 1))
+        if not sparse:
+            confusion += np.bincount(cell, weight)[cell]
+            confusion /= np.bincount(row, weight)[row] + 1
         prior = np.bincount(label, chance)[label] + 1
         before = chance
         chance = _normalised(np.log(prior) + np.bincount(option, np.log(confusion)), item)
