@@ -26,7 +26,7 @@ class NewImport(Body):
         required=False, allow_blank=True, help_text="The one with your own vectors. Blank: none."
     )
     encoding = serializers.CharField(required=False, help_text="Such as `cp1250`.")
-    sheet = serializers.CharField(required=False, help_text="Default: the first with content.")
+    sheet = serializers.CharField(required=False, help_text="Default: the largest.")
     add_classes = serializers.BooleanField(
         required=False, help_text="Make new labels classes, which withdraws the certificates."
     )

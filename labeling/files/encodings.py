@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from itertools import filterfalse, islice
 from typing import IO
 
@@ -53,7 +54,7 @@ def encoding_of(file: IO[bytes], name: str, stated: str | None) -> str:
     sample = list(islice(filterfalse(bytes.isascii, lines), SAMPLE_LINES))
     if not sample or any("\ufffd" not in line.decode(errors="replace") for line in sample):
         return "utf-8"
-    words = [word for line in sample for word in line.split() if not word.isascii()]
+    words = list(filterfalse(bytes.isascii, re.split(rb'[\s,;"]', b"\n".join(sample))))
     readings = from_bytes(
         b" ".join(words), cp_isolation=[*ENCODINGS], threshold=1e6, preemptive_behaviour=False
     )

@@ -3,14 +3,15 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import compress, islice
+from itertools import compress, filterfalse, islice
 
 from labeling.errors import BadInput
 from labeling.files.formulas import unguard
 from labeling.files.header import Record
-from labeling.files.names import LABEL, find_column, has_export_columns, unused_name
+from labeling.files.names import ID, LABEL, TEXT, find_column, has_export_columns, unused_name
 from labeling.files.table import Row, Table
-from labeling.files.values import check_column_count, check_values, is_storable, quoted
+from labeling.files.values import check_column_count, check_values, is_storable, listed, quoted
+from sslcore.features.columns import is_missing
 
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?|total (g[ée]n[ée]ral|geral)|totale|totaal|sum|suma|summa|somme|"
@@ -18,6 +19,8 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(r"(\w{1,3}\W+)?\W*\d[\W\d]*\w{0,3}|-")
+_NUMBER = re.compile(r"\s*[-+]?\d[\d., ]*")
+_UNIT = re.compile(r"[(\[].{1,20}[)\]]|[^\d\s]{1,5}")
 
 
 class Grid(Table):
@@ -47,7 +50,7 @@ class Grid(Table):
 
     def rows(self) -> Iterator[Row]:
         rows = self._rows()
-        yield from islice(rows, 1)
+        yield from filterfalse(self._is_units, islice(rows, 1))
         if (last := next(rows, None)) is None:
             return
         for row in rows:
@@ -76,6 +79,22 @@ class Grid(Table):
                 check_values(values, f"{self.unit} {line}")
             yield Row(line, values)
 
+    def _is_units(self, first: Row) -> bool:
+        """Nothing but signs such as "kg" or "[m/s]", each of them above numbers."""
+        filled = {name: cell.strip() for name, cell in first.values.items() if cell.strip()}
+        if self._is_export or len(self.columns) < 2 or filled.keys() & self._named():
+            return False
+        if not all(_UNIT.fullmatch(cell) and not is_missing(cell) for cell in filled.values()):
+            return False
+        below = [row.values[name] for row in islice(self._rows(), 1, 6) for name in filled]
+        if len(below) < 2 * len(filled) or not all(map(_NUMBER.fullmatch, below)):
+            return False
+        self._note(f"{self.where(first)} ({listed([*filled.values()])}) was left out as units.")
+        return True
+
+    def _named(self) -> set[str | None]:
+        return {find_column(self.columns, name) for name in (ID, TEXT, LABEL)}
+
     def _is_totals(self, last: Row) -> bool:
         """A word such as "Total" and then only amounts, with a word and a label of its own."""
         filled = {name: cell.strip() for name, cell in last.values.items() if cell.strip()}
@@ -90,8 +109,7 @@ class Grid(Table):
         earlier = (row.values for row in self._rows() if row.line != last.line)
         if any(values[name].strip() == filled[name] for values in earlier for name in telling):
             return False
-        note = f"{self.where(last)} ({quoted(word)}) was left out as a row of totals."
-        self.notes = list(dict.fromkeys([*self.notes, note]))
+        self._note(f"{self.where(last)} ({quoted(word)}) was left out as a row of totals.")
         return True
 
     def _used_places(self) -> list[bool]:

@@ -42,7 +42,7 @@ class ImageArrays(Table):
         self.columns = [ID, LABEL] if self._labels else [ID]
         if others := sorted(archive.sizes.keys() - {IMAGES, LABELS, CLASSES}):
             names = ", ".join(quoted(name.removesuffix(".npy")) for name in others[:10])
-            self.notes = [f"Only images, labels and classes are read, not {names}."]
+            self._note(f"Only images, labels and classes are read, not {names}.")
 
     def rows(self) -> Iterator[Row]:
         count, *shape = self._shape

@@ -63,7 +63,9 @@ class ImageFolder(Table):
             "Files that are no images were ignored": ignored,
             "The metadata names images that are not there": self._missing,
         }
-        self.notes = [f"{what}: {listed(names)}." for what, names in notes.items() if names]
+        for what, names in notes.items():
+            if names:
+                self._note(f"{what}: {listed(names)}.")
 
     def rows(self) -> Iterator[Row]:
         for number, member in enumerate(self._members):

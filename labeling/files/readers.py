@@ -13,7 +13,7 @@ from labeling.files.delimited import DelimitedTable
 from labeling.files.image_arrays import ImageArrays
 from labeling.files.image_folder import ImageFolder, is_image
 from labeling.files.json_records import JsonTable, refuse_wrapper
-from labeling.files.names import ANSWER_COLUMNS
+from labeling.files.names import ANSWER_COLUMNS, has_export_columns
 from labeling.files.parquet import ParquetTable
 from labeling.files.plain_text import PlainText, holds_a_table
 from labeling.files.source import Source
@@ -114,7 +114,7 @@ def _by_its_tool(table: Table, hints: Hints) -> Table:
         return prodigy.Prodigy(table)
     if doccano.is_doccano(table):
         return doccano.Doccano(table, hints.classes)
-    if isinstance(table, JsonTable) and table.lone_object:
+    if isinstance(table, JsonTable) and table.lone_object and not has_export_columns(table.columns):
         refuse_wrapper(table.lone_object)
     return table
 

@@ -3,9 +3,9 @@
 import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import TextIOWrapper
 from os import PathLike
 from pathlib import Path
+from typing import TextIO
 
 from labeling.errors import BadInput
 from labeling.files.encodings import UnclearEncoding, encoding_of
@@ -21,7 +21,7 @@ class Source:
     def __init__(self, path: PathLike[str], name: str, encoding: str | None) -> None:
         self.path = path
         self.size = Path(path).stat().st_size
-        self._file: TextIOWrapper | None = None
+        self._file: TextIO | None = None
         with Path(path).open("rb") as file:
             self.encoding = encoding_of(file, name, encoding)
         with self.open() as text:
@@ -35,7 +35,7 @@ class Source:
             )
 
     @contextmanager
-    def open(self, newline: str | None = "") -> Iterator[TextIOWrapper]:
+    def open(self, newline: str | None = "") -> Iterator[TextIO]:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         self._finished = False
         with Path(self.path).open(

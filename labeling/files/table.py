@@ -49,8 +49,7 @@ class Table(ABC):
     """Where the format says that the labels are, or may be."""
     classes: Sequence[str] = ()
     """Those that the file declares, whether or not a row has them."""
-    notes: Sequence[str] = ()
-    """What was left out. Complete once all rows are read."""
+    _notes: tuple[str, ...] = ()
     _share = 0.0
 
     @abstractmethod
@@ -61,6 +60,14 @@ class Table(ABC):
     def progress(self) -> float:
         """The share of the file that the latest call of `rows` has read."""
         return self._share
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out. Complete once all rows are read."""
+        return list(dict.fromkeys(self._notes))
+
+    def _note(self, sentence: str) -> None:
+        self._notes += (sentence,)
 
     def where(self, row: Row) -> str:
         """The row's place, to start a message with."""
@@ -76,6 +83,11 @@ class Adapted(Table):
     def __init__(self, inner: Table, description: str) -> None:
         self.inner, self.description = inner, description
         self.columns, self.unit, self.encoding = inner.columns, inner.unit, inner.encoding
+        self.sheets = inner.sheets
+
+    @property
+    def notes(self) -> list[str]:
+        return self.inner.notes + super().notes
 
     @property
     def progress(self) -> float:

@@ -1,5 +1,6 @@
 """Excel workbooks. A cell keeps its type, and a text is never a formula."""
 
+import math
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,27 +42,24 @@ class Worksheet(Grid):
         try:
             with Path(archive.path).open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
-            sheets = sorted(
-                book.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible
-            )
-            self.sheets = [sheet.name for sheet in sheets]
-            names = [self._named(wanted)] if wanted else self.sheets
+            self.sheets = book.sheet_names
+            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            names = [self._named_sheet(wanted)] if wanted else shown
             loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            sheet = next((each for each in loaded if each.start), None)
+            filled = (each for each in loaded if each.start)
+            sheet = max(filled, key=lambda each: each.height * each.width, default=None)
         except CalamineError as error:
             raise Damaged(f"{quoted(archive.name)} is a damaged workbook: {error}") from None
         self._sheet: Any = sheet
         self._first = 1
         header = header_among(islice(self._records(), SAMPLE_LINES)) if sheet else None
-        if header is None:
+        if sheet is None or header is None:
             raise BadInput(f"{quoted(wanted or archive.name)} is empty.")
         check_names(header.record, header.first_rows, self.unit)
         self._first = header.record.line
-        self.description = f"Excel, sheet {quoted(self._sheet.name)}"
-        if not wanted and (others := [name for name in self.sheets if name != self._sheet.name]):
-            self.notes = [
-                f"Only the sheet {quoted(self._sheet.name)} was read, not {listed(others)}."
-            ]
+        self.description = f"Excel, sheet {quoted(sheet.name)}"
+        if not wanted and (others := [name for name in self.sheets if name != sheet.name]):
+            self._note(f"Only the sheet {quoted(sheet.name)} was read, not {listed(others)}.")
         self._start()
 
     def rows(self) -> Iterator[Row]:
@@ -72,7 +70,7 @@ class Worksheet(Grid):
             }
             yield row
 
-    def _named(self, wanted: str) -> str:
+    def _named_sheet(self, wanted: str) -> str:
         if found := find_column(self.sheets, wanted):
             return found
         raise BadInput(f"There is no sheet {quoted(wanted)}. The sheets are {listed(self.sheets)}.")
@@ -94,7 +92,7 @@ class Worksheet(Grid):
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, date | time | timedelta):
+    if isinstance(value, date | time | timedelta) or not math.isfinite(value):
         return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 10**16:
         value = int(value)

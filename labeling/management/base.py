@@ -57,7 +57,7 @@ def add_column_options(parser: ArgumentParser) -> None:
     option("--feature-columns", metavar="C", nargs="+", help="default: all but ids and the label")
     option("--vector-column", metavar="C", help="your own vectors; default: vector or embedding")
     option("--encoding", metavar="E", help="such as cp1250, for a file that is not UTF-8")
-    option("--sheet", metavar="NAME", help="of a workbook; default: the first with content")
+    option("--sheet", metavar="NAME", help="of a workbook; default: the largest")
 
 
 def column_options(options: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from labeling import limits
+from labeling import limits, storage
 from labeling.errors import Conflict, NotFound, TooLarge
 from labeling.files.archives import Folder
 from labeling.files.values import class_key
@@ -113,7 +113,9 @@ def run_import(job: Job) -> None:
         discard(dataset, origin)  # What an earlier try left when its worker died.
         try:
             _read(job, dataset, origin)
-        except jobs.Superseded:
+        except (jobs.Superseded, NotFound):
+            if not Import.objects.filter(pk=origin.pk).exists():  # Deleted with its data set.
+                storage.remove_all(storage.folder_of(dataset))
             raise
         except Exception:
             discard(dataset, origin)

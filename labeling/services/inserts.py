@@ -1,6 +1,6 @@
 """Inserting many rows at the database's own pace. Model instances cost several times as much."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -14,6 +14,7 @@ def insert_rows(like: models.Model, fields: Sequence[str], rows: Sequence[Sequen
     given = dict(zip(fields, zip(*rows, strict=True), strict=True))
     columns: dict[str, Any] = {}
     for field in like._meta.concrete_fields:
+        values: Iterable[Any]
         if field.attname in given:
             values, empty = given[field.attname], given[field.attname].count(None) == len(rows)
         else:

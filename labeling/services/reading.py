@@ -99,7 +99,10 @@ class Reading:
     def labels_of(self, row: Row) -> tuple[str | None, list[NewAnswer] | None]:
         """Its label, and the answers behind it if another tool kept them."""
         layout = self.mapping.layout
-        if row.annotations is None:
+        column = layout.label_column
+        if row.annotations is None or not (
+            column in self.table.label_columns or any(column in a.values for a in row.annotations)
+        ):
             labels = layout.labels_of(row.values)
             self.several_labels += len(labels) > 1
             return labels[0] if len(labels) == 1 else None, None

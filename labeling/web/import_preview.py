@@ -88,7 +88,7 @@ class Draft:
         table = self.reading and self.reading.table
         sheets = table.sheets if table else ()
         form = OpeningForm(initial={"encoding": table and table.encoding} | self.opening.options())
-        form.fields["sheet"].widget.choices = [("", "The first"), *((n, n) for n in sheets)]
+        form.fields["sheet"].widget.choices = [("", "The largest"), *((n, n) for n in sheets)]
         guessed = table and table.encoding and not table.encoding.startswith("utf")
         asked = {"encoding": self.asks_encoding or guessed, "sheet": len(sheets) > 1}
         return [form[name] for name, is_open in asked.items() if is_open]

@@ -132,6 +132,14 @@ def test_an_item_that_says_total_is_kept(read, content):
     assert len(read(content)) == content.count("\n") - 1
 
 
+@pytest.mark.parametrize(
+    ("first", "rows"), [(",kg,[m/s]", 2), (",,$", 2), ("0,kg,m", 3), (",NA,?", 3), (",5,m", 3)]
+)
+def test_a_row_of_units_is_left_out_and_the_report_says_so(open_table, first, rows):
+    table = open_table(f"id,mass,speed\n{first}\n1,5,7\n2,6,8\n")
+    assert (len([*table.rows()]), len(table.notes)) == (rows, 3 - rows)
+
+
 def test_a_cell_may_be_as_long_as_the_limit_and_no_longer(read):
     cell = "x" * limits.CELL_CHARACTERS
     assert read(f"id,text\n1,{cell}\n")[0]["text"] == cell

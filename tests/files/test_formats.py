@@ -57,8 +57,8 @@ def test_a_sheet_keeps_its_cells_types_under_titles_and_above_totals(open_table,
     ]
 
 
-def test_the_first_sheet_with_content_is_read_unless_another_is_named(open_table, read):
-    content = workbook(Cover=[], May=[["text"], ["Dim"]], June=[["text"], ["Hot"]])
+def test_the_largest_sheet_is_read_unless_another_is_named(open_table, read):
+    content = workbook(Cover=[["Lamps"]], May=[["text"], ["Dim"]], June=[["text"], ["Hot"]])
     assert read(content) == [{"text": "Dim"}]
     assert open_table(content).notes == ["Only the sheet 'May' was read, not 'Cover', 'June'."]
     assert read(content, sheet="june") == [{"text": "Hot"}]

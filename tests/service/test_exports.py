@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -165,3 +166,13 @@ def test_owners_export_every_answer_and_it_imports_again(owner, texts):
     (again,) = rows_of(second, "answers.jsonl")
     for column in ("id", "label", "answered_by", "answered_at"):
         assert again[column] == rows[0][column]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [*(("text", name) for name in FORMATS), ("image", "zip")]
+)
+def test_a_data_set_without_items_exports_a_file_without_rows(owner, kind, name):
+    dataset = owner.create(kind, "ab")
+    job = dataset.upload(dataset.call("get", f"export.{name}"), f"export.{name}")
+    jobs.run(job["id"], imports.run_import)
+    assert re.search("no rows|no items|is empty", owner.call("get", f"jobs/{job['id']}/")["error"])

@@ -10,7 +10,7 @@ from PIL import Image
 
 from labeling import limits
 from labeling.models import Item
-from labeling.services import ingest
+from labeling.services import images, ingest
 from tests.files.samples import image, npz, zipped
 from tests.service.client import Client
 
@@ -90,6 +90,22 @@ def test_images_are_served_to_members_only_and_by_their_content(owner, photos, w
         assert (reply["Content-Type"], reply["X-Content-Type-Options"]) == ("image/png", "nosniff")
         assert reply.getvalue().startswith(b"\x89PNG")
         stranger.call("get", f"items/{disguised}/{view}", status=404)
+
+
+def test_a_data_set_that_is_deleted_during_an_import_leaves_no_file(
+    owner, work, stored, monkeypatch
+):
+    dataset, store = owner.create("image"), images.store_picture
+
+    def delete_then_store(*arguments):
+        monkeypatch.undo()
+        dataset.call("delete")
+        return store(*arguments)
+
+    monkeypatch.setattr(images, "store_picture", delete_then_store)
+    dataset.upload(zipped(PHOTOS))
+    work()
+    assert not stored()
 
 
 def test_images_may_be_sent_in_a_batch(owner, stored):

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from labeling.errors import BadInput
-from labeling.files.names import ID, LABEL
+from labeling.files.grid import Grid
+from labeling.files.names import ID, LABEL, has_export_columns
 from labeling.files.table import Adapted, Annotation, Row, Table
 from labeling.files.tools.annotations import summary
 from labeling.files.values import as_text, class_key, quoted
@@ -16,7 +17,7 @@ _JOINED = re.compile(r"(?<=\S)#(?=[^\s#])")
 
 
 def is_doccano(table: Table) -> bool:
-    return {ID, LABEL} <= set(table.columns) and table.columns[-1] == COMMENTS
+    return {ID, LABEL, COMMENTS} <= set(table.columns) and not has_export_columns(table.columns)
 
 
 class Doccano(Adapted):
@@ -24,16 +25,15 @@ class Doccano(Adapted):
 
     def __init__(self, inner: Table, classes: Collection[str]) -> None:
         super().__init__(inner, f"doccano {inner.description}")
-        self._classes = classes if inner.description == "CSV" else None
+        self._classes = classes
 
     def rows(self) -> Iterator[Row]:
         for row in self.inner.rows():
             cell = row.values.get(LABEL)
-            joined = self._classes is not None and isinstance(cell, str) and _JOINED.search(cell)
-            if joined and class_key(row.values[LABEL]) not in (self._classes or ()):
-                row.values[LABEL] = _JOINED.split(row.values[LABEL])
+            joined = isinstance(self.inner, Grid) and isinstance(cell, str) and _JOINED.search(cell)
+            if joined and class_key(joined.string) not in self._classes:
+                row.values[LABEL] = _JOINED.split(joined.string)
             yield row
-        self.notes = self.inner.notes
 
 
 class DoccanoTeam(Table):

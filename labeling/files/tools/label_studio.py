@@ -42,7 +42,7 @@ class Tasks(Adapted):
         self.label_columns = list(self._names.values())
         self.columns = [*([ID] if self._numbered else []), *data, *self.label_columns]
         if other_results:
-            self.notes = ["Only choices were read, not spans, boxes or other results."]
+            self._note("Only choices were read, not spans, boxes or other results.")
 
     def rows(self) -> Iterator[Row]:
         for row in self.inner.rows():

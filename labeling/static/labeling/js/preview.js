@@ -10,7 +10,19 @@ let submitted = false;
 // Another encoding or sheet has other columns, so the page loads afresh.
 byId("opening")?.addEventListener("change", ({ currentTarget }) => currentTarget.requestSubmit());
 
+/** Offer only the columns that have no other use. */
+function hideTakenColumns() {
+  for (const boxes of form.querySelectorAll("#more-text, #features")) {
+    const uses = ["id", "label", "vector", ...(boxes.id === "more-text" ? ["text"] : [])];
+    const taken = uses.map((use) => form.elements[`${use}_column`]?.value);
+    for (const box of boxes.elements) box.parentElement.hidden = taken.includes(box.value);
+    boxes.hidden = [...boxes.elements].every((box) => box.parentElement.hidden);
+  }
+}
+
+hideTakenColumns();
 byId("choices")?.addEventListener("change", async () => {
+  hideTakenColumns();
   latest?.abort();
   const { signal } = (latest = new AbortController());
   form.ariaBusy = "true";
