@@ -21,14 +21,14 @@ function filter(changes = {}) {
   const chosen = { ...Object.fromEntries(new FormData(filters)), ...changes };
   const query = new URLSearchParams(Object.entries(chosen).filter(([, value]) => value));
   history.replaceState(null, "", `${location.pathname}?${query}`);
-  return update();
+  return update({ asked: true });
 }
 
-async function update() {
+async function update(options) {
   clearTimeout(timer);
   latest?.abort();
   const { signal } = (latest = new AbortController());
-  const updated = await refresh(location.href, { signal });
+  const updated = await refresh(location.href, { ...options, signal });
   if (signal.aborted) return;
   byId("stale").hidden = updated;
   setText(byId("announced"), byId("found").textContent);
@@ -67,7 +67,7 @@ function legendEntry({ name, colour }) {
 
 async function showItem(id) {
   opener = document.activeElement;
-  const shown = await refresh(`${picked.dataset.url}${id}/${location.search}`);
+  const shown = await refresh(`${picked.dataset.url}${id}/${location.search}`, { asked: true });
   byId("stale").hidden = shown;
   if (!shown) return;
   map.mark(Number(id));

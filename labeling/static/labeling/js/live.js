@@ -7,8 +7,11 @@ const sent = new Map(
   [...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]),
 );
 
-/** Fetch `url` and take over each live part that changed. Tell whether that worked. */
-export async function refresh(url, options) {
+/**
+ * Fetch `url` and take over each live part that changed. Tell whether that worked.
+ * A part with selected text is left alone, unless the person `asked` for the change.
+ */
+export async function refresh(url, { asked = false, ...options } = {}) {
   let html;
   try {
     const response = await fetch(url, options);
@@ -20,7 +23,7 @@ export async function refresh(url, options) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   for (const { id, innerHTML } of fresh.querySelectorAll("[data-live]")) {
     const part = byId(id);
-    if (!part || sent.get(id) === innerHTML || isSelected(part)) continue;
+    if (!part || sent.get(id) === innerHTML || (!asked && isSelected(part))) continue;
     replace(part, innerHTML);
     sent.set(id, innerHTML);
   }

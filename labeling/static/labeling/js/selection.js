@@ -9,7 +9,7 @@ export function drawSelection() {
   const all = byId("select-all");
   const ticked = boxes().filter((box) => box.checked).length;
   const count = all?.checked ? Number(all.dataset.count) : ticked;
-  if (ticked || byId("select-page")) byId("select-page").checked = ticked === boxes().length;
+  if (byId("select-page")) byId("select-page").checked = ticked === boxes().length;
   byId("selection").hidden = !count;
   setText(byId("selected"), `${count.toLocaleString("en")} selected`);
 }
