@@ -38,7 +38,9 @@ def test_a_bad_setting_is_refused_with_its_cause(texts, change, cause):
 
 def test_settings_are_kept_and_used_by_the_next_round(texts, work):
     changes = {"method": "poisson", "strategy": "committee", "target": 0.9, "budget": 500}
+    changes |= {"stream_rate": 0.2, "overlap": 0.1, "guidelines": "Read it twice."}
     assert changes.items() <= texts.call("patch", "", changes).items()
+    texts.send([{"data": {"text": f"text of {name}"}, "label": name} for name in "ab"])
     work()
     assert texts.state()["round"]["method"] == "poisson"
     assert texts.call("patch", "", {"budget": None})["budget"] is None
