@@ -38,7 +38,8 @@ class Simulation:
         self.labels = np.full(len(self.truth), -1)
         self.accepted = np.full(len(self.truth), -1)
         self.confidence = np.zeros(len(self.truth), np.float32)
-        self.answers = self.attempts = 0
+        self.answers = 0
+        self.risks: list[float] = []
         self.curve: list[dict[str, Any]] = []
         self.audits: list[tuple[Frozen, Review]] = []
         self.report: dict[str, Any] = {}
@@ -62,7 +63,7 @@ class Simulation:
                 rows=self.rows,
                 open_rows=self.open_rows,
                 answers=self.answers,
-                attempts=self.attempts,
+                risks=self.risks,
             )
             decision = run_round(
                 self.pool, progress, self.goal, memory, self.rng, class_vectors=self.class_vectors
@@ -96,12 +97,12 @@ class Simulation:
     def _audit(self, frozen: Frozen) -> None:
         result = play_audit(frozen, self._answer, self.answers_left)
         self.audits.append((frozen, result))
-        self.attempts += 1
+        self.risks = frozen.risks.tolist()
         if result.stage == "passed":
             keep = result.batch.covered & (self.labels[frozen.items] < 0)
             self.accepted[frozen.items[keep]] = result.batch.labels[keep]
             self.confidence[frozen.items[keep]] = 1 - result.batch.error[keep]
-            self.attempts = 0
+            self.risks = []
 
 
 def play_audit(frozen: Frozen, answer: Callable[[int], int], answers_left: int | None) -> Review:

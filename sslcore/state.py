@@ -37,11 +37,15 @@ class Progress:
     """How many identical rows the item stands for."""
     open_rows: Ints
     answers: int = 0
-    attempts: int = 0
-    """Audits started since the last certificate."""
+    risks: Sequence[float] = ()
+    """Those of the audits started since the last certificate."""
     leased: Ints = field(default_factory=_none)
     skipped: Ints = field(default_factory=_none)
     """Items that there is no point in asking about again."""
+
+    @property
+    def attempts(self) -> int:
+        return len(self.risks)
 
     @property
     def labelled(self) -> int:

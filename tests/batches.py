@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from sslcore.gate.frozen import UNCLEAR, Frozen, draw_orders
+from sslcore.gate.promise import risk_of_attempt
 from sslcore.gate.review import Evidence, review
 
 
-def freeze(candidate, baseline=None, *, rows=None, error=0.01, target=0.95, attempt=1, seed=0):
+def freeze(candidate, baseline=None, *, rows=None, error=0.01, target=0.95, risks=(0.03,), seed=0):
     candidate = np.asarray(candidate)
     baseline = candidate if baseline is None else np.asarray(baseline)
     rows = np.ones(len(candidate), int) if rows is None else np.asarray(rows)
@@ -28,7 +29,7 @@ def freeze(candidate, baseline=None, *, rows=None, error=0.01, target=0.95, atte
         class_shares=np.ones(3),
         labels=2000,
         target=target,
-        attempt=attempt,
+        risks=np.array(risks),
     )
 
 
@@ -44,7 +45,9 @@ def wrong_certificate(seed, attempts=3):
     labels in bulk, mostly right predictions, while the audit runs.
     """
     rng = np.random.default_rng(seed)
-    for attempt in range(1, attempts + 1):
+    risks = []
+    for _ in range(attempts):
+        risks.append(risk_of_attempt(risks, last=rng.random() < 0.25))
         count = int(rng.integers(800, 4000))
         rows = rng.geometric(0.8, count)
         rows[:3] = rng.integers(1, 25, 3)
@@ -55,7 +58,7 @@ def wrong_certificate(seed, attempts=3):
         baseline = np.where(rng.random(count) < rng.choice([0, 0.01]), 2, candidate)
         # The model thinks the batch is good, and its doubts say nothing.
         error = np.where(rng.random(count) < 0.01, 0.2, rng.uniform(0.001, 0.03))
-        frozen = freeze(candidate, baseline, rows=rows, error=error, attempt=attempt, seed=rng)
+        frozen = freeze(candidate, baseline, rows=rows, error=error, risks=risks, seed=rng)
         frozen = replace(frozen, horizon=rng.choice([0, 0, 150, 400]))
         result, answered = _careless_audit(frozen, rng)
         if result.stage == "passed":

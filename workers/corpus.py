@@ -118,9 +118,3 @@ def _with_later_items(corpus: Corpus, dataset: Dataset) -> Corpus:
         corpus.stored + [stored[each] for each in new],
         np.vstack(known + [vectors[each] for each in new]) if own and stored else corpus.vectors,
     )
-
-
-def latest_pool(dataset):  # SHIM
-    from workers.features import latest_pool
-
-    return latest_pool(dataset)

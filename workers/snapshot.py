@@ -61,7 +61,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         leased = queries.leased_groups(dataset)
         skipped = queries.skipped_by_everyone(dataset)
         last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
-        attempts = audits.attempts_since_certificate(dataset)
+        risks = audits.risks_since_certificate(dataset)
     features = Features.of(dataset)
     corpus = features.corpus
     number = {label.pk: at for at, label in enumerate(classes)}
@@ -96,7 +96,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
             rows=corpus.rows,
             open_rows=open_rows[:-1],
             answers=dataset.answer_count,
-            attempts=attempts,
+            risks=risks,
             leased=where(leased),
             skipped=where(skipped),
         ),

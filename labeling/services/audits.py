@@ -63,6 +63,7 @@ def stop_asking(dataset: Dataset) -> None:
     needless.update(state=Query.State.LAPSED)
 
 
-def attempts_since_certificate(dataset: Dataset) -> int:
+def risks_since_certificate(dataset: Dataset) -> list[float]:
     last = dataset.certificates.last()
-    return dataset.audits.filter(pk__gt=last.audit_id if last else 0).count()
+    since = dataset.audits.filter(pk__gt=last.audit_id if last else 0)
+    return list(since.values_list("evidence__risk", flat=True))

@@ -82,7 +82,7 @@ class Audit:
         return {
             "target": frozen.target,
             "attempt": frozen.attempt,
-            "risk": round(frozen.risk, 10),
+            "risk": float(f"{frozen.risk:.12g}"),
             "rows": self.rows,
             "accepted": self.accepted,
             "draws": self.draws,

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sslcore.gate.promise import DUEL_DRAWS, risk_of_attempt
+from sslcore.gate.promise import DUEL_DRAWS
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -44,13 +44,18 @@ class Frozen:
     labels: int
     """How many the models had learned from."""
     target: float
-    attempt: int
+    risks: NDArray[np.float64]
+    """Of every attempt since the last certificate, this one last."""
     horizon: int = 0
     """The planned number of draws; 0 if it is open-ended."""
 
     @property
     def risk(self) -> float:
-        return risk_of_attempt(self.attempt)
+        return float(self.risks[-1])
+
+    @property
+    def attempt(self) -> int:
+        return len(self.risks)
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

@@ -67,8 +67,11 @@ class Keeper:
         finish = plan.answers_to_finish() + len(progress.leased)
         tight = self.left is not None and self.left < min(1.15 * finish, plan.count)
         spendable = max((self.left or 0) - len(progress.leased), 0)
+        last_risk = risk_of_attempt(progress.risks, last=True)
         choice, unguarded = (
-            plan.within(spendable, guarded=guarded) if tight else plan.finish(guarded=guarded)
+            plan.within(spendable, last_risk, guarded=guarded)
+            if tight
+            else plan.finish(guarded=guarded)
             for guarded in (True, False)
         )
         ruling = Ruling("", None, choice.learn, None, plan.forecast(), finish)
@@ -144,7 +147,7 @@ class Keeper:
             lost_before=covered @ lost_chances(chances[accepted], progress.accepted[accepted]),
             class_sizes=self.class_sizes,
         )
-        cost = AuditCost(1 - self.goal.target, risk_of_attempt(progress.attempts + 1))
+        cost = AuditCost(1 - self.goal.target, risk_of_attempt(progress.risks))
         return Plan(items, curve, cost, progress.labelled)
 
     def _freeze(self, plan: Plan, choice: Choice, duel: int, rng: np.random.Generator) -> Frozen:
@@ -169,7 +172,7 @@ class Keeper:
             class_shares=plan.class_shares(size),
             labels=self.progress.labelled,
             target=self.goal.target,
-            attempt=self.progress.attempts + 1,
+            risks=np.array([*self.progress.risks, choice.risk or plan.cost.risk]),
             horizon=choice.horizon,
         )
 

@@ -52,6 +52,8 @@ class Choice:
     """How many of the surest items the batch then holds; 0 means that there is no batch."""
     horizon: int = 0
     """The audit's planned number of draws; 0 if it is open-ended."""
+    risk: float | None = None
+    """Where it is not that of the plan's cost."""
 
 
 class Plan:
@@ -96,15 +98,17 @@ class Plan:
         best = self._best(-answers, tolerance=3 + 0.005 * self.labels)
         return replace(best, horizon=int(self.horizons[0, self._nearest(best.size)]))
 
-    def within(self, answers: int, *, guarded: bool = True) -> Choice:
-        """The most accepted labels for this many answers."""
-        value = self._worth(replace(self.cost, fixed_length=True), answers - self.out[:, None])
+    def within(self, answers: int, risk: float, *, guarded: bool = True) -> Choice:
+        """The most accepted labels for this many answers, all of which one audit may spend."""
+        value = self._worth(
+            replace(self.cost, risk=risk, fixed_length=True), answers - self.out[:, None]
+        )
         value *= self.safe if guarded else self.possible
         if not value.any():
             return Choice(answers, 0)
         best = self._best(value, tolerance=0.003 * value.max())
         draws = USABLE * answers - self.duels[self._nearest(best.size)]
-        return replace(best, horizon=max(int(draws), 0))
+        return replace(best, horizon=max(int(draws), 0), risk=risk)
 
     def confident_part(self, answers_left: int | None) -> Choice:
         """The largest batch that an audit of ordinary length would pass today."""

@@ -82,7 +82,7 @@ class Route:
         audit = self.audit
         if audit.refuted:
             return True
-        again = AuditCost(self.cost.allowed, risk_of_attempt(audit.frozen.attempt + 1))
+        again = AuditCost(self.cost.allowed, risk_of_attempt(audit.frozen.risks.tolist()))
         out, rows, rates, floor = self._parts()
         spread = np.full(len(out), 0.5 / np.sqrt(audit.draws + audit.frozen.estimate_worth))
         if 0 < self.to_horizon <= answers_left:

@@ -44,7 +44,11 @@ def test_a_batch_far_worse_than_expected_is_never_bounded_below_its_known_errors
 
 
 def test_all_attempts_together_take_no_more_than_the_risk():
-    assert 0.999 * RISK < sum(map(risk_of_attempt, range(1, 10_000))) <= RISK
+    for budgets_end_at in [(), (0,), (1, 2, 7)]:
+        risks = []
+        for attempt in range(500):
+            risks.append(risk_of_attempt(risks, last=attempt in budgets_end_at))
+        assert min(risks) > 0 and 0.999 * RISK < sum(risks) <= RISK
 
 
 def test_at_a_planned_length_the_bound_is_the_exact_one_and_is_sharper():

@@ -133,7 +133,9 @@ def test_an_audit_never_spends_more_than_the_budget():
 
 
 def test_a_frozen_batch_is_stored_and_read_back_whole():
-    frozen = freeze(with_errors(50, 5), baseline=with_errors(50, 9), target=0.9, attempt=2)
+    frozen = freeze(
+        with_errors(50, 5), baseline=with_errors(50, 9), target=0.9, risks=[0.03, 0.0125]
+    )
     np.testing.assert_equal(vars(Frozen.from_bytes(frozen.to_bytes())), vars(frozen))
 
 
