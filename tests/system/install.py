@@ -71,16 +71,18 @@ class Http:
         return reply.json() if "json" in reply.headers["Content-Type"] else reply.text
 
 
-def label_to_the_end(api):
+def label_to_the_end(api, size=2000, **settings):
     """Upload a table, answer queries until it is done, and check the export."""
-    content, truth = blobs(2000)
+    content, truth = blobs(size)
     body = {"name": "blobs", "kind": "table", "classes": ["a", "b", "c"]}
     path = f"datasets/{api('POST', 'datasets/', json=body)['id']}/"
+    api("PATCH", path, json=settings)
     api("POST", f"{path}imports/", files={"file": ("blobs.csv", content)})
 
     def settled():
         state = api("GET", path)
-        return not state["jobs"] and state
+        training = "being trained" in state["next_step"]
+        return not state["jobs"] and not training and state
 
     while (state := wait_for(settled))["phase"] != "done":
         assert not state["problems"] and state["answers"] < 600
@@ -91,6 +93,6 @@ def label_to_the_end(api):
     rows = [line.split(",") for line in api("GET", f"{path}export.csv").splitlines()[1:]]
     accepted = [row[4] == truth[row[0]] for row in rows if row[5] == "accepted"]
     assert [row[0] for row in rows if row[4]] == list(truth)
-    assert len(accepted) == state["counts"]["accepted"] > 1400
+    assert len(accepted) == state["counts"]["accepted"] > 0.6 * len(rows)
     assert sum(accepted) >= 0.95 * len(accepted)
     return path

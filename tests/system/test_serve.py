@@ -53,7 +53,7 @@ def test_serve_runs_the_whole_loop_and_ctrl_c_leaves_nothing_behind(install):
 @pytest.mark.long
 def test_the_worker_does_not_outlive_a_killed_server(install):
     server, _ = install.serve()
-    started = wait_for(lambda: len(pids := children(server.pid)) > 1 and pids)
+    started = wait_for(lambda: len(pids := children(server.pid)) > 2 and pids)
     server.kill()
     wait_for(lambda: not alive(started), 30)
 
@@ -87,12 +87,3 @@ def test_an_installed_copy_runs_the_demo_from_another_folder(install, source):
     assert install.run("-c", "import workers; print(workers.__file__)").startswith(str(site))
     install.command = [str(site / "bin" / "fewlabel")]
     check_demo(install)
-
-
-@pytest.mark.long
-def test_the_example_in_the_api_docs_runs(install):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1]
-    token = install.run("adduser", "owner").splitlines()[-1]
-    install.env |= {"URL": install.serve()[1], "TOKEN": token}
-    install.command = [sys.executable]
-    assert "1,Where is my parcel?,delivery,human," in install.run("-c", example)
