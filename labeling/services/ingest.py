@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from labeling.errors import Conflict
@@ -65,6 +65,7 @@ class Ingestion:
         self.dataset, self.origin, self.learned = dataset, origin, list(learned)
         self.answers = ImportedAnswers(dataset, origin, add_classes=add_classes)
         self.report: dict[str, Any] = {"added": 0, "duplicates": 0, "labelled": 0}
+        self._groups: set[int] = set()
 
     def declare(self, names: Sequence[str]) -> None:
         """Make classes of names that the file lists, if it may bring classes at all."""
@@ -111,19 +112,19 @@ class Ingestion:
                     item.label = answers.take(item.key, item.group, item.label, given, new.where)
             self._insert(fresh)
             answers.store(dict(self._items(answers.keys).values_list("key", "id")))
+        self._groups.update(entry.group for _, entry in fresh)
         self.report["added"] += len(fresh)
         self.report["duplicates"] += len(batch) - len(fresh)
         self.report["labelled"] = answers.labelled
 
     def commit(self, columns: Sequence[dict[str, Any]]) -> dict[str, Any]:
         dataset, origin = self.dataset, self.origin
-        distinct = origin.items.aggregate(n=Count("group", distinct=True))["n"]
         with locked(dataset):
             learned = dataset.columns_with("feature") + dataset.columns_with("vector")
             if dataset.columns and learned != self.learned:
                 raise Conflict("Another import set different columns meanwhile. Import again.")
             origin.sequence = dataset.items_version = dataset.items_version + 1
-            origin.report = self.report | {"identical": self.report["added"] - distinct}
+            origin.report = self.report | {"identical": self.report["added"] - len(self._groups)}
             origin.save(update_fields=["sequence", "report"])
             dataset.columns += [column for column in columns if column not in dataset.columns]
             classes.activate(dataset, list(self.answers.classes.values()))
