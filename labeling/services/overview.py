@@ -70,8 +70,11 @@ def answers_saved(dataset: Dataset) -> int:
 def class_counts(dataset: Dataset) -> list[dict[str, Any]]:
     human, accepted = count_labels(dataset)
     return [
-        each | {"human": human.get(each["id"], 0), "accepted": accepted.get(each["id"], 0)}
-        for each in map(dict, dataset.classes.active().values("id", "name", "description"))
+        {"id": pk, "name": name, "description": description}
+        | {"human": human.get(pk, 0), "accepted": accepted.get(pk, 0)}
+        for pk, name, description in dataset.classes.active().values_list(
+            "id", "name", "description"
+        )
     ]
 
 

@@ -62,7 +62,8 @@ def filters_in(asked: QueryDict) -> Filters:
     try:
         return Filters(**BrowseFilters.read(_as_api_params(asked)))
     except ValidationError as error:
-        raise BadInput(f"This address has an unusable {min(error.get_codes())!r}.") from None
+        names = ", ".join(map(str, error.detail))
+        raise BadInput(f"This address has a filter that cannot be used: {names}.") from None
 
 
 def fingerprint(found: Found) -> str:
@@ -73,9 +74,11 @@ def fingerprint(found: Found) -> str:
 def _as_api_params(asked: QueryDict) -> QueryDict:
     """The form also sends its empty fields, and has one menu for both ends of the confidence."""
     low, _, high = asked.get("confidence", "").partition("-")
-    given = {"confidence_from": low, "confidence_to": high} | asked.dict()
+    ends = {"confidence_from": low, "confidence_to": high}
     params = QueryDict(mutable=True)
-    params.update({n: given[n] for n in BrowseFilters().fields if str(given.get(n, "")).strip()})
+    for name in BrowseFilters().get_fields():
+        if value := asked.get(name, ends.get(name, "")).strip():
+            params[name] = value
     return params
 
 

@@ -82,6 +82,16 @@ def test_balance_and_confusions_count_answers_and_are_kept_from_annotators(clien
     assert "delivery" not in overview(client, tickets)
 
 
+def test_a_challenger_is_shown_with_its_lead_on_the_same_answers(client, tickets):
+    add_round(tickets, report={"leaderboard": [entry("poisson", 0.6)]})
+    turn = {"deep": False, "labels": 90, "answers": 40, "seconds": 1, "blend_accuracy": 0.75}
+    tickets.challenges.create(method="self_training", accuracy=0.8, joined=True, **turn)
+    tickets.challenges.create(method="co_training", error="No room", **turn)
+    page = overview(client, tickets)
+    assert "Self-training Joined the blend 80% +5.0 points 40" in page
+    assert "Failed: No room" in page
+
+
 def test_the_owner_sees_whether_a_worker_is_alive(client, tickets):
     assert "No worker" in overview(client, tickets)
     workers.report_alive("one", workers.CPU)

@@ -38,7 +38,7 @@ def index_texts(texts: Iterable[str]) -> Arrays:
     return {
         "words": np.array([word.encode() for word in words], f"S{WORD_BYTES}"),
         "starts": np.cumsum([0, *(len(holders[word]) for word in words)]),
-        "holders": np.fromiter(chain.from_iterable(map(holders.get, words)), np.uint16),
+        "holders": np.fromiter(chain.from_iterable(holders[word] for word in words), np.uint16),
     }
 
 
