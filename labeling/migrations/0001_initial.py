@@ -287,6 +287,7 @@ class Migration(migrations.Migration):
                 ('file', models.FileField(max_length=255, upload_to='')),
                 ('setup_version', models.IntegerField()),
                 ('answers_version', models.IntegerField()),
+                ('serves_until', models.DateTimeField(help_text='Even if the labels change before then.')),
                 ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.dataset')),
             ],
         ),
