@@ -3,7 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from labeling.services import answers, imports, invitations, proposals, queries, review
+from labeling.services import answers, imports, invitations, predictions, proposals, queries, review
 from labeling.web import urls
 from tests.browser.screen import open_screen
 from tests.web import scenes
@@ -40,7 +40,8 @@ def busy(owner, work):
 def test_no_page_has_a_serious_fault_or_is_wider_than_a_phone(page, client, owner, busy, work):
     staged = imports.stage_file(user=owner, file=scenes.upload("x,y\n1,2\n3,4\n"))
     _, secret = invitations.invite(user=owner, dataset=busy, role="annotator")
-    parts = {"import_id": staged.pk, "secret": secret}
+    asked = predictions.predict(user=owner, dataset=busy, file=scenes.upload("x,y\n1,2\n"))
+    parts = {"import_id": staged.pk, "secret": secret, "prediction_id": asked.pk}
     named = scenes.addresses(busy, **parts)
     del named["model-file"]  # A download, which would wait for a worker.
     everywhere = [*named.values(), *scenes.site_addresses(**parts)]

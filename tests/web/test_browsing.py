@@ -168,6 +168,18 @@ def test_remembered_labels_match_the_stored_ones_after_any_change(owner):
         assert stored.human_labels(dataset).T.tolist() == [[pk, label or 0] for pk, label in now]
 
 
+def test_a_consensus_that_a_job_changes_shows_without_a_new_answer(owner, tickets):
+    first = tickets.items.get(external_id=0)
+    billing, delivery = tickets.classes.active()
+    bulk.label_items(user=owner, dataset=tickets, item_ids=[first.pk], label=billing.name)
+    assert found(owner, tickets)[0]["label"] == "billing"
+    tickets.doubts.create(item=first, group=first.group, kind="conflict", label=delivery)
+    tickets.items.filter(pk=first.pk).update(human_label=delivery)
+    tickets.answers_version += 1
+    tickets.save()
+    assert found(owner, tickets)[0]["label"] == "delivery"
+
+
 def test_suggestions_follow_merges_and_end_with_an_archived_class(owner):
     dataset = scenes.with_texts(
         owner, scenes.TICKETS[:2], ["billing", "delivery", "money", "other"]
