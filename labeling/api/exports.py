@@ -35,7 +35,7 @@ def export(call: Call, file_format: str) -> StreamingHttpResponse:
     The format is `csv`, `xlsx`, `jsonl`, `json` or `parquet`; for texts and tables also
     `label-studio`, and for images `zip`.
     """
-    return _sent(exports.export(**call.scope, file_format=file_format, **call.params))
+    return as_attachment(exports.export(**call.scope, file_format=file_format, **call.params))
 
 
 @routes.get(
@@ -49,10 +49,10 @@ def export_answers(call: Call, file_format: str) -> StreamingHttpResponse:
 
     The format is `csv`, `xlsx`, `jsonl`, `json` or `parquet`.
     """
-    return _sent(exports.export_answers(**call.scope, file_format=file_format))
+    return as_attachment(exports.export_answers(**call.scope, file_format=file_format))
 
 
-def _sent(download: exports.Download) -> StreamingHttpResponse:
+def as_attachment(download: exports.Download) -> StreamingHttpResponse:
     return StreamingHttpResponse(
         download.content,
         content_type=download.content_type,

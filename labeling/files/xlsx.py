@@ -23,7 +23,7 @@ WORKBOOK = "xl/workbook.xml"
 # Excel's own limits.
 MOST_ROWS, LONGEST_CELL, EXACT_BELOW = 1_048_576, 32_767, 10**15
 
-_FILLED_CELL = re.compile(rb'c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>/]*>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>/]*>')
 
 
 class _Typed(str):

@@ -1,9 +1,9 @@
 """The imported rows with their labels, or every answer, streamed from one consistent state."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -54,7 +54,8 @@ class Exported(NamedTuple):
 class Download:
     name: str
     content_type: str
-    content: Iterator[bytes]
+    content: Generator[bytes]
+    """Closing it frees its cursor and temporary files."""
 
 
 def export(*, user: User, dataset: Dataset, file_format: str, scope: str = "accepted") -> Download:
@@ -121,7 +122,12 @@ def _download(
     """Its start is made at once, so that a refusal comes before a reply has begun."""
     name = slugify(dataset.name, allow_unicode=True) or "export"
     start = list(islice(content, 1))
-    return Download(name + ending, CONTENT_TYPES[file_format], chain(start, content))
+    return Download(name + ending, CONTENT_TYPES[file_format], _resumed(start, content))
+
+
+def _resumed(start: list[bytes], rest: Iterator[bytes]) -> Generator[bytes]:
+    yield from start
+    yield from rest
 
 
 def _places(dataset: Dataset) -> list[tuple[str, str]]:

@@ -1,15 +1,16 @@
 """The page that offers a data set's exports."""
 
+from typing import cast
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
 
+from labeling.api.exports import as_attachment
 from labeling.files.writers import FORMATS
 from labeling.models import Dataset
 from labeling.services import exports
 from labeling.services.access import Role
-from labeling.web.pages import dataset_page, show
+from labeling.web.pages import dataset_page, refusals_in, show, user_of
 
 TITLES = {
     "csv": ("CSV", "Opens anywhere. UTF-8, with commas."),
@@ -31,13 +32,14 @@ class ExportForm(forms.Form):
 def export_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     form = ExportForm(request.GET)
     if form.is_valid():
-        chosen = form.cleaned_data
-        address = [dataset.pk, chosen["file_format"]]
-        return redirect(reverse("export", args=address, query={"scope": chosen["scope"]}))
+        with refusals_in(form):
+            download = exports.export(user=user_of(request), dataset=dataset, **form.cleaned_data)
+            return cast(HttpResponse, as_attachment(download))
     return show(
         request,
         "imports/export.html",
         dataset,
+        refusals=form.non_field_errors(),
         formats=[(name, *TITLES[name]) for name in exports.formats_for(dataset)],
         answer_formats=[(name, TITLES[name][0]) for name in FORMATS],
     )

@@ -182,5 +182,7 @@ def test_images_are_previewed_for_their_uploader_and_become_a_data_set(client, o
 def test_the_export_page_downloads_what_was_chosen(client, tickets):
     address = reverse("export-page", args=[tickets.pk])
     assert "Label Studio" in words(client.get(address))
-    reply = client.get(address, {"scope": "suggestions", "file_format": "csv"}, follow=True)
+    reply = client.get(address, {"scope": "suggestions", "file_format": "csv"})
     assert reply.getvalue().splitlines()[0].endswith(b",suggestion,suggestion_confidence")
+    refused = client.get(address, {"scope": "human", "file_format": "zip"})
+    assert "There is no format 'zip'" in words(refused)

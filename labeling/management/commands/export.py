@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +40,8 @@ class Command(FewlabelCommand):
             download = exports.export(
                 user=OPERATOR, dataset=dataset, file_format=file_format, scope=options["scope"]
             )
-        if output is None:
-            sys.stdout.buffer.writelines(download.content)
-        else:
-            with output.open("wb") as file:
-                file.writelines(download.content)
+        with (
+            closing(download.content) as content,
+            output.open("wb") if output else nullcontext(sys.stdout.buffer) as file,
+        ):
+            file.writelines(content)
