@@ -2,12 +2,16 @@
 
 import logging
 import pickle
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from labeling.models import Dataset
+
+_PART = ".part"
 
 
 def folder_of(dataset: Dataset) -> str:
@@ -15,12 +19,14 @@ def folder_of(dataset: Dataset) -> str:
 
 
 def save_cache(name: str, value: object, *, alone: bool = False) -> None:
-    """With `alone`, it replaces every other file in its folder."""
+    """Readers see the old file or the new one. With `alone`, the rest of its folder then goes."""
     content = ContentFile(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    part = default_storage.save(f"{name}.{uuid4().hex}{_PART}", content)
+    Path(default_storage.path(part)).replace(default_storage.path(name))
     folder, _, own = name.rpartition("/")
-    for other in names_in(folder) if alone else [own]:
-        remove(f"{folder}/{other}")
-    default_storage.save(name, content)
+    for other in names_in(folder) if alone else []:
+        if other != own and not other.endswith(_PART):
+            remove(f"{folder}/{other}")
 
 
 def load_cache(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
@@ -13,6 +14,10 @@ def as_text(value: Any) -> str:
         return value
     if type(value) in (int, float):
         return repr(value)
+    if isinstance(value, date):
+        return str(value)
+    if hasattr(value, "dtype"):  # A numpy number.
+        return as_text(value.tolist())
     return "" if value is None else to_json(value)
 
 

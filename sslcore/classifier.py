@@ -12,7 +12,7 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sslcore.cells import content_of
+from sslcore.cells import as_text, content_of
 from sslcore.features.embedder import Embedder
 from sslcore.learner import Model
 from sslcore.learner.lesson import Scorer
@@ -120,8 +120,17 @@ class Classifier:
         for name in self.columns:
             if rows and not any(name in row for row in rows):
                 raise ValueError(f"There is no column {name!r}, which the model learned from.")
+        if not texts_will_do:
+            items = map(self._spelled, items)
         kind = self.pool.kind
         return [
             item if isinstance(item, str) else content_of(kind, item, self.columns)
             for item in items
         ]
+
+    def _spelled(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
+        """In a column of decimal commas, the number 1.234 would read as over a thousand."""
+        columns = zip(self.columns, self.pool.features.columns, strict=True)
+        commas = [name for name, column in columns if column.decimal == ","]
+        numbers = [name for name in commas if isinstance(row.get(name), float | np.floating)]
+        return {**row, **{name: as_text(row[name]).replace(".", ",") for name in numbers}}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sslcore.active.batch import Ask, ask, next_queries
 from sslcore.active.stream import Stream
-from sslcore.active.synthesis import synthesise
+from sslcore.active.synthesis import can_synthesise, synthesise
 from sslcore.gate.advice import NOTHING_FLAGGED
 from sslcore.gate.frozen import Frozen
 from sslcore.gate.keeper import Keeper, Ruling, missing_classes
@@ -43,10 +43,9 @@ class Memory:
 
     def of(self, pool: Pool) -> Self:
         """Less what does not hold for this pool."""
-        if self.items > len(pool):
-            return replace(self, record=Record(), track=Track())
-        # How often a model on words or pixels erred says nothing of one on embeddings.
-        return self if self.embedded == pool.embedded else replace(self, track=Track())
+        # How a model on words or pixels fared says nothing of one on embeddings.
+        holds = self.embedded == pool.embedded and self.items <= len(pool)
+        return self if holds else replace(self, record=Record(), track=Track())
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,7 @@ def run_round(
         if stream and not queries and not len(progress.leased):
             ruling.advice = NOTHING_FLAGGED
         reasons = {query.item: query.reason for query in queries}
-        if goal.synthesis and pool.kind == "table" and progress.seen.sum() > 1:
+        if goal.synthesis and can_synthesise(pool) and progress.seen.sum() > 1:
             made_up = synthesise(pool, model, contents, labels, int(SYNTHETIC_SHARE * count), rng)
 
     watched = np.fromiter(reasons, np.int64)

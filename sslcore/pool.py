@@ -17,9 +17,9 @@ from sslcore.graphs.knn import extend_graph
 NEIGHBOURS = 12
 _SMOOTHING_STEPS = 8
 _FROM_NEIGHBOURS = 0.75
-# Features are fitted again once the pool has grown by this factor, and always while it is small.
-_REFIT_GROWTH = 1.5
-_REFIT_BELOW = 2000
+# Features are fitted again once the pool has grown by half or, while it is small, by a tenth.
+_SMALL = 2000
+_GROWTH, _SMALL_GROWTH = 1.5, 1.1
 _FEATURES: dict[str, Any] = {"text": TextFeatures, "table": TableFeatures, "image": ImageFeatures}
 
 
@@ -117,11 +117,6 @@ class Pool:
         dense = self.standardise(dense)
         return Views(dense, words, *self.near.place(dense), pixels)
 
-    def can_grow_to(self, size: int) -> bool:
-        """Whether its features would still suit that many items."""
-        most = _REFIT_GROWTH * self.fitted if self.fitted >= _REFIT_BELOW else self.fitted
-        return len(self) <= size <= most
-
     def extended(self, contents: Sequence[Any], embeddings: np.ndarray | None = None) -> Self:
         """A pool with these items at its end, on the same features and with a grown graph."""
         dense, words, pixels = self.features.transform(contents, embeddings)
@@ -146,6 +141,11 @@ class Pool:
         self.near, self.graph = near, near.graph
         itself = sparse.eye_array(len(near.points), dtype=np.float32, format="csr")
         self.views = Views(near.points, words, near.smooth, itself, pixels)
+
+
+def features_suit(fitted: int, size: int) -> bool:
+    """Whether features fitted on `fitted` items still suit a pool that has grown to `size`."""
+    return fitted <= size <= fitted * (_SMALL_GROWTH if fitted < _SMALL else _GROWTH)
 
 
 def _smoothed(own: np.ndarray, neighbours: np.ndarray) -> np.ndarray:

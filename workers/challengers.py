@@ -22,13 +22,14 @@ from workers.snapshot import Snapshot, take_snapshot
 
 KINDS = {False: Job.Kind.CHALLENGE, True: Job.Kind.DEEP}
 MOST_JOINED = 3
+SOME_WEIGHT = 0.02
 # After the first lap, a turn comes for every so many new labels.
 LABELS_A_TURN = 10
 # Open items that a classical challenger learns from: at most so many, and so many times classes.
 ROWS, CELLS = 20_000, 1_000_000
 # A deep method's budget on a CPU. On a GPU it takes several times its usual steps.
 CPU_SECONDS, GPU_SECONDS, GPU_STEPS = 45, 90, 5
-UNFINISHED = "It did not finish; it may have run out of memory."
+UNFINISHED = "It did not finish: its worker was stopped, or ran out of memory."
 
 
 def after_round(
@@ -47,6 +48,7 @@ def take_turn(job: Job) -> None:
     dataset, pool = snapshot.dataset, snapshot.features.pool()
     record = load_memory(dataset).of(pool).record
     options = _options(job, snapshot, deep)
+    dataset.challenges.filter(deep=deep, seconds=None).update(seconds=0, error=UNFINISHED)
     for name in _stale(snapshot, pool, load_guests(dataset), deep):
         _renew(job, name, snapshot, pool, options)
     if name := _next(snapshot, record, deep):
@@ -72,15 +74,20 @@ def _stale(
 
 def _next(snapshot: Snapshot, record: Record, deep: bool) -> str | None:
     dataset, progress = snapshot.dataset, snapshot.progress
-    waiting = snapshot.features.wanting and not snapshot.features.embeddings
+    waiting = snapshot.features.will_switch
     if not settings.CHALLENGERS or dataset.method != BLEND or waiting:
         return None
     if not len(withheld_rows(record, progress.labels)):
         return None
     tried = dict(dataset.challenges.filter(deep=deep).values_list("method", "labels"))
+    rested = progress.labelled >= max(tried.values(), default=0) + LABELS_A_TURN
+    # One that carries weight in the blend could add nothing to it, so it has no turn.
+    last = dataset.rounds.succeeded().last()
+    for standing in last.report["leaderboard"] if last else []:
+        if standing["name"] in tried and standing["weight"] > SOME_WEIGHT:
+            tried[standing["name"]] = progress.labelled
     name = next_challenger(tried, progress.labelled, deep=deep)
     first_lap = name is not None and name not in tried and name in turns(deep=deep)[0]
-    rested = progress.labelled >= max(tried.values(), default=0) + LABELS_A_TURN
     return name if first_lap or rested else None
 
 

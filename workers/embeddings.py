@@ -38,8 +38,7 @@ class Embeddings:
         self.embedder, self.contents = embedder, corpus_of(dataset).contents
         self.key = hashlib.sha256(repr(embedder).encode()).hexdigest()[:16]
         self.folder = f"{storage.folder_of(dataset)}/embeddings/{self.key}"
-        names = (re.fullmatch(r"(\d+)-(\d+)", name) for name in storage.names_in(self.folder))
-        ends = dict(sorted((int(name[1]), int(name[2])) for name in names if name))
+        ends = self._ends()
         self.chunks: list[tuple[int, int]] = []
         while self.done in ends:
             self.chunks.append((self.done, ends[self.done]))
@@ -80,8 +79,14 @@ class Embeddings:
         if small:
             storage.remove(self._name(*small))
 
+    def _ends(self) -> dict[int, int]:
+        names = (re.fullmatch(r"(\d+)-(\d+)", name) for name in storage.names_in(self.folder))
+        return dict(sorted((int(name[1]), int(name[2])) for name in names if name))
+
     def _chunk(self, start: int, stop: int) -> np.ndarray:
         vectors = storage.load_cache(self._name(start, stop))
+        if vectors is None and (longer := self._ends().get(start, 0)) > stop:
+            return self._chunk(start, longer)[: stop - start]  # Another job has added to it.
         if vectors is None:
             vectors = self.embedder(self.contents[start:stop])
             if len(vectors) == stop - start:  # Else it also covers items that came later.
@@ -106,8 +111,8 @@ def embed_some(job: Job) -> None:
             jobs.setup_changed(dataset)
         return
     with locked(dataset):
-        dataset.encoder = embeddings.embedder.encoder
-        dataset.save(update_fields=["encoder"])
+        dataset.encoder, dataset.encoder_error = embeddings.embedder.encoder, ""
+        dataset.save(update_fields=["encoder", "encoder_error"])
         share = embeddings.done / len(embeddings.contents)
         if share < 1:
             more = jobs.enqueue(dataset, Job.Kind.EMBED)

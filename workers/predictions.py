@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Iterable
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,17 +11,20 @@ from uuid import uuid4
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.utils import timezone
 
 from labeling import storage
 from labeling.errors import BadInput, Conflict, Refusal
 from labeling.files.pictures import read_picture
 from labeling.files.values import as_vector, class_key
-from labeling.models import Dataset, Job
+from labeling.models import Dataset, Job, Query
 from labeling.models.learning import ModelFile, Prediction
 from labeling.services import imports, jobs, predictions
 from labeling.services.access import locked
+from labeling.services.identity import group_of
 from labeling.services.ingest import NewItem
 from labeling.services.reading import Reading
+from sslcore.cells import as_text
 from sslcore.classifier import Classifier
 from sslcore.features.pretrained import EncoderUnavailable
 from sslcore.learner import learn
@@ -29,6 +33,9 @@ from workers.snapshot import take_snapshot
 
 # With more classes than this, a reply has the probabilities of the likeliest ones only.
 MOST_CLASSES = 200
+# A model that was this slow to build serves for so many times as long, whatever changes.
+SLOW_BUILD, SERVES_FOR = timedelta(seconds=10), 5
+_CHECKS = (Query.Reason.SPOT_CHECK, Query.Reason.DUEL, Query.Reason.AUDIT)
 
 
 def predict(job: Job) -> None:
@@ -38,7 +45,9 @@ def predict(job: Job) -> None:
     for number in list(waiting.values_list("id", flat=True)):
         prediction, outcome = waiting.get(pk=number), dict[str, Any]()
         try:
-            outcome["results"] = _classify(dataset, classifier, _items(dataset, prediction))
+            blind = dataset.queries.leased().filter(user=prediction.author_id, reason__in=_CHECKS)
+            hidden = set(blind.values_list("group", flat=True))
+            outcome["results"] = _classify(dataset, classifier, _items(dataset, prediction), hidden)
         except (Refusal, ValueError, EncoderUnavailable) as error:
             outcome["refusal"] = str(error)
         waiting.filter(pk=number).update(items=[], **outcome)
@@ -60,27 +69,30 @@ def _items(dataset: Dataset, prediction: Prediction) -> list[NewItem]:
     return items
 
 
-def _classify(dataset: Dataset, model: Classifier, items: list[NewItem]) -> list[dict[str, Any]]:
+def _classify(
+    dataset: Dataset, model: Classifier, items: list[NewItem], hidden: set[int]
+) -> list[dict[str, Any]]:
+    """Items of the `hidden` groups get no prediction: the caller is being asked them blind."""
     own = dataset.columns_with("vector")
     rows = [_under(model.columns + own, item) for item in items]
     contents: list[Any] = [item.picture.content for item in items if item.picture]
     vectors = [as_vector(row.get(name)) for row in rows for name in own]
     proba = model.predict_proba(contents or rows, vectors or None).astype(float).round(5)
-    return [
-        {
-            "external_id": item.external_id,
-            "data": item.data,
-            "label": model.classes[order[0]],
-            "confidence": chances[order[0]],
-            "probabilities": {model.classes[at]: chances[at] for at in order},
-        }
-        for item, chances, order in zip(
-            items,
-            proba.tolist(),
-            (-proba).argsort(axis=1, kind="stable")[:, :MOST_CLASSES].tolist(),
-            strict=True,
+    orders = (-proba).argsort(axis=1, kind="stable")[:, :MOST_CLASSES].tolist()
+    results = []
+    for item, row, chances, order in zip(items, rows, proba.tolist(), orders, strict=True):
+        cells = [as_text(row.get(name)) for name in model.columns + own]
+        shown = group_of(item.picture.content if item.picture else cells) not in hidden
+        results.append(
+            {
+                "external_id": item.external_id,
+                "data": item.data,
+                "label": model.classes[order[0]] if shown else None,
+                "confidence": chances[order[0]] if shown else None,
+                "probabilities": {model.classes[at]: chances[at] for at in order if shown},
+            }
         )
-    ]
+    return results
 
 
 def _under(columns: list[str], item: NewItem) -> dict[str, Any]:
@@ -112,6 +124,7 @@ def _classifier(job: Job) -> Classifier:
 
 
 def _build(job: Job) -> Classifier:
+    started = timezone.now()
     snapshot = take_snapshot(job.dataset_id)
     then, progress, pool = snapshot.dataset, snapshot.progress, snapshot.features.pool()
     model = learn(
@@ -130,13 +143,16 @@ def _build(job: Job) -> Classifier:
     with TemporaryFile() as file:
         classifier.save(file)
         name = default_storage.save(f"{storage.folder_of(then)}/model/{uuid4().hex}", File(file))
-    versions = {"setup_version": then.setup_version, "answers_version": then.answers_version}
+    taken = timezone.now() - started
     with locked(job.dataset):
         jobs.report_progress(job, 0.5)
-        newer = predictions.current_model(then).exclude(**versions).exists()
-        old = ModelFile.objects.filter(dataset=then).values_list("file", flat=True).first()
+        row = ModelFile.objects.filter(dataset=then).first() or ModelFile(dataset=then)
+        versions, old = (then.setup_version, then.answers_version), row.file.name
+        newer = bool(old) and (row.setup_version, row.answers_version) > versions
         if not newer:
-            ModelFile.objects.update_or_create(dataset=then, defaults=versions | {"file": name})
+            row.file, (row.setup_version, row.answers_version) = name, versions
+            row.serves_until = started + taken * (SERVES_FOR if taken > SLOW_BUILD else 0)
+            row.save()
     if unused := name if newer else old:
         storage.remove(unused)
     _keep(name, classifier)

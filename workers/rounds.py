@@ -7,7 +7,7 @@ import numpy as np
 
 from labeling.models import Dataset, Job, Query, Round
 from labeling.models.learning import Finish
-from labeling.services import jobs, queries, synthetic, webhooks
+from labeling.services import audits, jobs, queries, synthetic, webhooks
 from labeling.services.access import locked
 from sslcore.gate.frozen import Frozen
 from sslcore.loop import Decision, run_round
@@ -106,7 +106,7 @@ def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Rou
     then, groups, class_ids = snapshot.dataset, snapshot.corpus.groups, snapshot.class_ids
     if decision.frozen and (dataset.target, dataset.budget) != (then.target, then.budget):
         return  # The change has queued another round.
-    if then.audit_requested:
+    if then.audit_requested and not decision.model.awaits(then.method):
         dataset.audit_requested = False
         dataset.save(update_fields=["audit_requested"])
     if decision.frozen:
@@ -128,6 +128,9 @@ def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Rou
 
 
 def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: Round) -> None:
+    # What came in meanwhile may shake a certificate, and reopen rows that this batch never weighed.
+    if review_audits(dataset) or audits.withdrawals(dataset) != snapshot.withdrawals:
+        return
     class_ids = snapshot.class_ids
     stored = replace(
         frozen,

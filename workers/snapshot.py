@@ -29,6 +29,7 @@ class Snapshot:
     progress: Progress
     goal: Goal
     last_answer: int
+    withdrawals: int
     synthetic: list[tuple[Any, int]]
     """Made-up rows that people labelled, each with its class's position."""
 
@@ -61,6 +62,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         leased = queries.leased_groups(dataset)
         skipped = queries.skipped_by_everyone(dataset)
         last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
+        withdrawals = audits.withdrawals(dataset)
         risks = audits.risks_since_certificate(dataset)
     features = Features.of(dataset)
     corpus = features.corpus
@@ -83,6 +85,7 @@ def take_snapshot(dataset_id: int) -> Snapshot:
     open_rows[where(answered)] = 0
 
     columns = dataset.columns_with("feature")
+    real = set(labels[:-1].tolist())  # A class needs a real item before made-up ones teach it.
     made_up = dataset.items.filter(origin=None).values_list("group", "data")
     return Snapshot(
         dataset=dataset,
@@ -104,9 +107,10 @@ def take_snapshot(dataset_id: int) -> Snapshot:
             **{name: getattr(dataset, name) for name in SETTINGS}, audit_now=dataset.audit_requested
         ),
         last_answer=last_answer,
+        withdrawals=withdrawals,
         synthetic=[
             (content_of(dataset.kind, data, columns), latest[group])
             for group, data in made_up
-            if group in latest
+            if latest.get(group) in real
         ],
     )

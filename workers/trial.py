@@ -15,7 +15,7 @@ from labeling.models import Dataset, Item
 from labeling.services.exports import Exported, write_items
 from labeling.services.ingest import NewItem
 from labeling.services.reading import Reading
-from sslcore.cells import content_of
+from sslcore.cells import as_text, content_of
 from sslcore.features.embedder import Embedder
 from sslcore.features.pretrained import EncoderUnavailable
 from sslcore.pool import build_pool
@@ -40,14 +40,19 @@ class Trial:
         self.classes = [names[key] for key in self.numbers]
         self.truth = self._classes_of(self.items)
 
+        own = self.dataset.columns_with("vector") if self.dataset.kind != Dataset.Kind.IMAGE else []
+        looks = (
+            (content, *(as_text(item.data[name]) for name in own))
+            for content, item in zip(contents, self.items, strict=True)
+        )
         distinct: dict[Any, int] = {}
-        self.groups = np.array([distinct.setdefault(each, len(distinct)) for each in contents])
+        self.groups = np.array([distinct.setdefault(each, len(distinct)) for each in looks])
         self.first_rows = np.unique(self.groups, return_index=True)[1]
-        contents = list(distinct)
-        own = self._own_vectors([self.items[row] for row in self.first_rows])
-        self.embedder = embedder_for(self.dataset.kind, contents) if own is None else None
+        contents = [contents[row] for row in self.first_rows]
+        given = self._own_vectors([self.items[row] for row in self.first_rows])
+        self.embedder = embedder_for(self.dataset.kind, contents) if given is None else None
         try:
-            vectors = _embed(self.embedder, contents) if self.embedder else own
+            vectors = _embed(self.embedder, contents) if self.embedder else given
         except EncoderUnavailable as error:
             vectors = self.embedder = None
             self.notes.append(f"Learning without an encoder. {error}")

@@ -1,6 +1,7 @@
 """What each kind of job does. Celery and the embedded runner both come through here."""
 
-from labeling.models import Job
+from labeling import storage
+from labeling.models import Dataset, Job
 from labeling.services import imports, jobs, webhooks
 from workers import browsing, challengers, doubts, predictions
 from workers.embeddings import embed_some
@@ -21,7 +22,16 @@ _WORK = {
 
 
 def run_job(job_id: int) -> bool:
-    return jobs.run(job_id, lambda job: _WORK[Job.Kind(job.kind)](job))
+    return jobs.run(job_id, _work)
+
+
+def _work(job: Job) -> None:
+    try:
+        _WORK[Job.Kind(job.kind)](job)
+    finally:
+        # The data set may have been deleted while the job was still writing its files.
+        if not Dataset.objects.filter(pk=job.dataset_id).exists():
+            storage.remove_all(storage.folder_of(job.dataset))
 
 
 def sweep() -> None:

@@ -40,8 +40,11 @@ class ModelChoice(Params):
 class Classified(OpenReply):
     external_id = serializers.JSONField(allow_null=True)
     data = serializers.DictField()  # type: ignore[assignment]
-    label = serializers.CharField(help_text="The likeliest class.")  # type: ignore[assignment]
-    confidence = serializers.FloatField(help_text="Its probability.")
+    label = serializers.CharField(  # type: ignore[assignment]
+        allow_null=True,
+        help_text="The likeliest class. Null for an item that you hold as a blind query.",
+    )
+    confidence = serializers.FloatField(allow_null=True, help_text="Its probability.")
     probabilities = serializers.DictField(
         child=serializers.FloatField(), help_text="By class, the likeliest first; at most 200."
     )

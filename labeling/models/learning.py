@@ -61,6 +61,7 @@ class ModelFile(models.Model):
     file = models.FileField(max_length=255)
     setup_version = models.IntegerField()
     answers_version = models.IntegerField()
+    serves_until = models.DateTimeField(help_text="Even if the labels change before then.")
 
     def __str__(self) -> str:
         return self.file.name or ""

@@ -63,6 +63,10 @@ def stop_asking(dataset: Dataset) -> None:
     needless.update(state=Query.State.LAPSED)
 
 
+def withdrawals(dataset: Dataset) -> int:
+    return dataset.certificates.exclude(withdrawn_at=None).count()
+
+
 def risks_since_certificate(dataset: Dataset) -> list[float]:
     last = dataset.certificates.last()
     since = dataset.audits.filter(pk__gt=last.audit_id if last else 0)

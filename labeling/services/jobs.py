@@ -55,7 +55,8 @@ def retry_encoders() -> None:
     """For a worker that starts: the network or the setting may have been put right meanwhile."""
     for dataset in Dataset.objects.exclude(encoder_error=""):
         with locked(dataset):
-            dataset.encoder_error = ""
+            dataset.encoder = dataset.encoder_error = ""
+            dataset.jobs.filter(kind=Job.Kind.EMBED, state=Job.State.FAILED).delete()
             setup_changed(dataset)
 
 

@@ -6,7 +6,8 @@ from base64 import b64encode
 from collections.abc import Callable, Sequence
 
 from django.core.files import File
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from labeling import limits
 from labeling.errors import BadInput, Conflict, NotFound, NotNow, TooFrequent, TooLarge
@@ -98,11 +99,9 @@ def open_model(*, user: User, dataset: Dataset, fresh: bool = True) -> File:
 
 
 def current_model(dataset: Dataset) -> QuerySet[ModelFile]:
-    return ModelFile.objects.filter(
-        dataset=dataset,
-        setup_version__gte=dataset.setup_version,
-        answers_version__gte=dataset.answers_version,
-    )
+    """One that took long to build stays current for a while, or a busy data set would have none."""
+    same = Q(setup_version__gte=dataset.setup_version, answers_version__gte=dataset.answers_version)
+    return ModelFile.objects.filter(same | Q(serves_until__gt=timezone.now()), dataset=dataset)
 
 
 def has_labels(dataset: Dataset) -> bool:

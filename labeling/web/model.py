@@ -104,8 +104,9 @@ def _cells(result: dict[str, Any], columns: list[str]) -> list[str]:
     return [as_text(cell) for cell in (result["external_id"], *cells)]
 
 
-def _runner_up(result: dict[str, Any]) -> tuple[str, float]:
-    return sorted(result["probabilities"].items(), key=lambda pair: -pair[1])[1]
+def _runner_up(result: dict[str, Any]) -> tuple[str, float] | None:
+    ranked = sorted(result["probabilities"].items(), key=lambda pair: -pair[1])
+    return ranked[1] if ranked else None
 
 
 dataset = [

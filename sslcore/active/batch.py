@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sslcore.active.hunting import likeliest, unexplored
 from sslcore.active.strategies import choose
-from sslcore.active.synthesis import nearest_to_boundary
+from sslcore.active.synthesis import can_synthesise, nearest_to_boundary
 from sslcore.learner import Model
 from sslcore.pool import Pool
 from sslcore.state import Goal, Progress
@@ -102,7 +102,7 @@ def _special(
         if model.names is not None:
             items = likeliest(model.proba[:, missing].sum(axis=1), free, share // 2)
         items += unexplored(pool, progress.labels >= 0, free, share - len(items), rng)
-    elif goal.synthesis and pool.kind != "table" and progress.seen.sum() > 1:
+    elif goal.synthesis and not can_synthesise(pool) and progress.seen.sum() > 1:
         wanted, reason = int(BOUNDARY_SHARE * count), "uncertain"
         near = nearest_to_boundary(pool, model, progress.labels, wanted, available=free, rng=rng)
         items = near.tolist()

@@ -20,6 +20,11 @@ _SEARCH_SAMPLE = 50_000
 _HALVINGS = 6
 
 
+def can_synthesise(pool: Pool) -> bool:
+    """A made-up row has no embedding, and people cannot read made-up texts or images."""
+    return pool.kind == "table" and not pool.embedded
+
+
 def synthesise(
     pool: Pool,
     model: Model,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -39,7 +40,11 @@ class _Numbers:
         self.bend = float(np.clip(1 - 4 / max(kurtosis, 1), 0, 0.8))
 
     def _read(self, cells: Sequence[str]) -> np.ndarray:
-        return self.column.numbers(cells).clip(-1e100, 1e100)  # Their squares must stay finite.
+        values = self.column.numbers(cells)
+        if self.column.decimal == ",":  # Rows that a program sends later have a decimal point.
+            unread = np.flatnonzero(np.isnan(values))
+            values[unread] = replace(self.column, decimal=".").numbers([cells[at] for at in unread])
+        return values.clip(-1e100, 1e100)  # Their squares must stay finite.
 
     def __call__(self, cells: Sequence[str]) -> np.ndarray:
         values = self._read(cells)
@@ -59,7 +64,7 @@ class _Categories:
 
     @staticmethod
     def _name(cell: str) -> str:
-        return "" if is_missing(cell) else cell.strip()
+        return "" if is_missing(cell) else cell.strip().casefold()
 
     def __call__(self, cells: Sequence[str]) -> np.ndarray:
         slot = {cell: self.slots.get(self._name(cell), -1) for cell in set(cells)}

@@ -1,9 +1,10 @@
 """Methods too slow for every round. They are fitted beside the rounds, which borrow the fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from sslcore.learner.lesson import Lesson, Scorer
 from sslcore.learner.members import Member
@@ -41,22 +42,23 @@ class Guest:
     def _borrow(self, lesson: Lesson) -> Scorer:
         if self.scorer is None:
             raise RuntimeError(self.error)
-        return _Remembering(self.scorer, lesson.pool.views.dense, self.scores)
+        pool, scores, old = lesson.pool, self.scores, len(self.scores)
+        if len(pool) > old:  # To this fit they are new rows, which sit among the earlier ones.
+            later = replace(pool.views[old:], links=sparse.csr_array(pool.graph[old:]))
+            scores = np.vstack([scores, self.scorer(later)])
+        return _Remembering(self.scorer, pool.views.dense, scores)
 
 
 @dataclass(frozen=True)
 class _Remembering:
-    """Scores only those of the pool's items that came after the fit."""
+    """Does not score the pool again."""
 
     scorer: Scorer
     pool: np.ndarray
     scores: np.ndarray
 
     def __call__(self, views: Views) -> np.ndarray:
-        if views.dense is not self.pool:
-            return self.scorer(views)
-        later = views[len(self.scores) :]
-        return np.vstack([self.scores, self.scorer(later)]) if len(later) else self.scores
+        return self.scores if views.dense is self.pool else self.scorer(views)
 
 
 def fit_guest(name: str, pool: Pool, labels: np.ndarray, classes: int, **settings: Any) -> Guest:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from sslcore import catalog
 from sslcore.arrays import Matrix, in_blocks
+from sslcore.graphs import transition_matrix
 from sslcore.inductive.base import training_rows
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
 from sslcore.pool import Views
@@ -70,7 +71,9 @@ def _on_graph(name: str) -> bool:
 
 def _by_links(fitted: np.ndarray, known: np.ndarray, classes: int, views: Views) -> np.ndarray:
     """Items that joined the pool after the fit have no say."""
-    links = views.links if views.links.shape[1] == len(fitted) else views.links[:, : len(fitted)]
+    links = views.links
+    if links.shape[1] > len(fitted):
+        links = transition_matrix(links[:, : len(fitted)])
     return _scores(links @ fitted, known, classes)
 
 

@@ -82,7 +82,7 @@ def learn(
     they are given at all, a pinned deep method is taken from among them and never fitted here.
     """
     labels = np.array(labels, dtype=np.int64)
-    if method not in (BLEND, SUPERVISED):
+    if method not in (BLEND, SUPERVISED, *catalog.METHODS):
         catalog.load(method)  # Refuses a name that it does not have.
     if labels.shape != (len(pool),) or labels.min() < -1 or labels.max() >= classes:
         raise ValueError(f"Give each of the {len(pool)} items a class below {classes}, or -1.")

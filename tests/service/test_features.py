@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from labeling import storage
 from labeling.models import Dataset, Job, Round
 from sslcore import pool as pools
 from sslcore.features.embedder import Embedder
@@ -99,8 +100,14 @@ def test_images_start_on_pixels_and_switch_to_embeddings(owner, work, embedded):
 def test_a_table_is_embedded_only_if_it_has_free_text(owner, work, embedded):
     owner.create("table", "abc").load(work, blobs(40)[0])
     rows = [f"{n % 5},the parcel {n} came late and it was badly damaged" for n in range(40)]
-    owner.create("table", "ab").load(work, "\n".join(["size,note", *rows]))
+    notes = owner.create("table", "ab")
+    notes.load(work, "\n".join(["size,note", *rows]))
     assert used() == ["columns", "columns", "embeddings"]
+    notes.call("patch", "", {"synthesis": True})
+    for number, query in enumerate(notes.queries(6)):
+        owner.answer(query, "ab"[number % 2])
+    work()
+    assert (notes.state()["round"]["labels"], notes.state()["problems"]) == (6, [])
 
 
 def test_own_vectors_take_the_place_of_the_encoder(owner, work, embedded):
@@ -118,7 +125,7 @@ def test_own_vectors_take_the_place_of_the_encoder(owner, work, embedded):
 
 
 def test_later_items_join_the_pool_without_a_rebuild(owner, work, monkeypatch):
-    monkeypatch.setattr(pools, "_REFIT_BELOW", 10)
+    monkeypatch.setattr(pools, "_SMALL", 10)
     dataset = owner.create("table", "abc")
     dataset.load(work, blobs(100)[0])
     for count, fitted in [(30, 100), (15, 100), (10, 155)]:
@@ -128,6 +135,47 @@ def test_later_items_join_the_pool_without_a_rebuild(owner, work, monkeypatch):
         stored = Dataset.objects.get()
         assert features.latest_pool(stored).fitted == fitted
         assert features.corpus_of(stored).rows.sum() == stored.item_count
+
+
+def test_a_process_gives_up_its_pool_for_the_one_that_another_stored(texts, work):
+    work()
+    dataset = Dataset.objects.get()
+    other = pools.build_pool("text", [f"text {n}" for n in range(19)])
+    storage.save_cache(f"datasets/{dataset.pk}/features/words-19", other, alone=True)
+    pool = features.latest_pool(dataset)
+    assert (pool.fitted, len(pool)) == (19, 20)
+
+
+def test_a_chunk_that_another_job_has_lengthened_is_not_embedded_again(texts, embedded):
+    run("round"), run("embed")
+    listed = embeddings.Embeddings.of(Dataset.objects.get())
+    run("embed")
+    assert (len(listed.read(0, 8)), len(embedded)) == (8, 16)
+
+
+def test_a_job_leaves_no_files_of_a_data_set_deleted_meanwhile(
+    texts, embedded, monkeypatch, settings
+):
+    def embed(self, contents):
+        texts.call("delete")
+        return np.ones((len(contents), 2))
+
+    run("round")
+    monkeypatch.setattr(Embedder, "__call__", embed)
+    run("embed")
+    assert not list(settings.MEDIA_ROOT.glob("datasets/*"))
+
+
+def test_an_encoder_that_kills_its_worker_is_reported_and_tried_again_later(
+    texts, owner, work, embedded
+):
+    run("round")
+    Job.objects.filter(kind="embed").update(state="failed", error="The worker died.")
+    for expected in ("words", "embeddings"):
+        owner.answer(texts.queries(1)[0], "a")
+        work()
+        assert (used()[-1], len(texts.state()["problems"])) == (expected, expected == "words")
+        Job.objects.all().delete()
 
 
 @pytest.mark.long

@@ -6,7 +6,7 @@ import pytest
 from django.db.models import F
 
 from labeling.models import Answer, Audit, Query
-from labeling.services import audits
+from labeling.services import audits, jobs
 from sslcore.gate.frozen import Frozen
 from tests.service.client import blobs
 from workers import rounds
@@ -253,6 +253,29 @@ def test_a_withdrawal_also_ends_the_audit_that_is_running(certified, work):
     assert second.state == "running"
     audits.end(first.dataset, first, "Withdrawn.")
     assert not Audit.objects.running().exists()
+
+
+def test_a_withdrawal_during_a_round_discards_the_batch_that_it_froze(certified, work, monkeypatch):
+    copies = accepted(certified)
+    certified.send(
+        [{"external_id": f"n{r['id']}", "data": {k: r[k] for k in "xyz"}} for r in copies]
+    )
+    certified.call("post", "audits/", status=202)
+    run_round, frozen = rounds.run_round, []
+
+    def busy_round(*args, **options):
+        decision = run_round(*args, **options)
+        if not frozen:
+            frozen.append(decision.frozen)
+            audit = Audit.objects.get()
+            audits.end(audit.dataset, audit, "Withdrawn.")
+            jobs.setup_changed(audit.dataset)
+        return decision
+
+    monkeypatch.setattr(rounds, "run_round", busy_round)
+    work()
+    assert frozen[0] and not certified.state()["problems"]
+    assert all(audit.evidence["rows"] != frozen[0].rows.sum() for audit in Audit.objects.running())
 
 
 def test_items_shown_with_a_suggestion_during_the_round_stay_out_of_its_batch(

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from labeling.models import Import
+from labeling.models import Import, Query
 from labeling.services import predictions
 from sslcore.classifier import Classifier
 from workers import predictions as worker
@@ -89,6 +89,13 @@ def test_images_are_classified(trained, owner):
     results = dataset.call("post", "predict/", [image(235), image(5)])["results"]
     assert [each["label"] for each in results] == ["light", "dark"]
     assert "needs an image" in dataset.call("post", "predict/", NEW, status=400)["detail"]
+
+
+def test_an_item_that_the_caller_is_asked_blind_gets_no_prediction(trained):
+    trained.send([NEW[1]])
+    Query.objects.filter(pk=trained.queries(1)[0]["id"]).update(reason="audit")
+    shown, hidden = trained.call("post", "predict/", NEW)["results"]
+    assert (shown["label"], hidden["label"], hidden["probabilities"]) == ("ride", None, {})
 
 
 def test_bad_requests_name_their_cause(trained, texts):

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,23 @@ def test_a_saved_table_model_reads_a_data_frame_with_numbers_and_gaps():
         classifier.predict([{"size": 1}])
     with pytest.raises(ValueError, match="a list of items"):
         classifier.predict({"size": 1, "shop": "a"})
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed"),
+    [
+        (("False", "True"), (False, np.True_)),
+        (("01.02.2020", "01.02.2024"), (date(2020, 2, 1), pd.Timestamp("2024-02-01"))),
+        (("1", "7"), (np.int64(1), np.float32(7))),
+        (("1,5", "7,5"), (1.501, "7.5")),
+    ],
+    ids=["booleans", "dates", "numpy", "decimal commas"],
+)
+def test_typed_cells_mean_what_their_spelling_in_the_file_did(cells, typed):
+    pool = build_pool("table", [(cells[each],) for each in TRUTH[:20]])
+    model = learn(pool, TRUTH[:20], 2, record=Record(), method="supervised")
+    classifier = Classifier.of(pool, model, ["no", "yes"], ["x"])
+    assert classifier.predict([{"x": value} for value in typed]) == ["no", "yes"]
 
 
 def test_a_saved_image_model_reads_arrays_and_files(tmp_path):

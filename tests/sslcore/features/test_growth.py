@@ -6,7 +6,7 @@ import pytest
 from sslcore.graphs import knn_graph
 from sslcore.graphs.knn import extend_graph
 from sslcore.learner import Record, learn
-from sslcore.pool import build_pool
+from sslcore.pool import build_pool, features_suit
 
 
 def table(count, centres, seed):
@@ -43,7 +43,6 @@ def test_a_new_cluster_is_learned_over_the_graph_from_one_label():
     np.testing.assert_allclose(grown.views.dense[300:], pool.transform(later).dense)
 
 
-def test_features_are_fitted_again_when_small_or_grown_by_half():
-    small, large = (build_pool("table", table(n, [(0, 0)], 0)[0]) for n in (50, 2000))
-    assert [small.can_grow_to(size) for size in (49, 50, 51)] == [False, True, False]
-    assert [large.can_grow_to(size) for size in (1999, 3000, 3001)] == [False, True, False]
+def test_features_are_fitted_again_once_the_pool_has_grown_enough():
+    assert [features_suit(50, size) for size in (49, 54, 56)] == [False, True, False]
+    assert [features_suit(2000, size) for size in (1999, 3000, 3001)] == [False, True, False]

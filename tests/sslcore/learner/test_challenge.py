@@ -73,10 +73,15 @@ def test_a_challenger_never_sees_the_answers_that_it_is_tested_on(pool):
 @pytest.mark.parametrize("name", ["self_training", "harmonic"])
 def test_a_guest_is_blended_in_while_its_pool_grows_and_its_classes_stay(pool, name):
     guest = fit_guest(name, pool, LABELS, 3)
-    grown, labels = pool.extended(ROWS[:5]), np.r_[LABELS, [-1] * 5]
+    grown, labels = (
+        pool.extended([(f"{3.5 * (n % 2) - 0.5}", f"{n / 9}") for n in range(5)]),
+        np.r_[LABELS, [-1] * 5],
+    )
     model = learn(grown, labels, 3, record=Record(), guests=[guest])
     assert model.candidate.weights[name] > 0
     np.testing.assert_array_equal(model.scores[name][:400], guest.scores)
+    np.testing.assert_allclose(np.exp(model.scores[name][400:]).sum(axis=1), 1, atol=0.03)
+    assert list(model.scores[name][400:].argmax(axis=1)) == [0, 1, 0, 1, 0]
 
     labels[-1] = 2
     assert name not in learn(grown, labels, 3, record=Record(), guests=[guest]).scores
