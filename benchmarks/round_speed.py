@@ -23,7 +23,9 @@ from sklearn.semi_supervised import LabelSpreading
 from sslcore.active.strategies import STRATEGIES, choose
 from sslcore.features.encoder import choose_encoder, class_prompt, embed
 from sslcore.learner import Model, Record, learn
-from sslcore.pool import Pool, build_pool
+from sslcore.learner.lesson import Lesson
+from sslcore.learner.members import portfolio
+from sslcore.pool import NEIGHBOURS, Neighbourhood, Pool, build_pool
 
 QUEUE = 300
 
@@ -67,9 +69,9 @@ def warm_round(pool: Pool, truth: np.ndarray, count: int, names: np.ndarray | No
     return seconds(one_round)
 
 
-def made_up_table(classes: int) -> tuple[np.ndarray, np.ndarray, Pool]:
+def made_up_table(classes: int, rows: int = 70_000) -> tuple[np.ndarray, np.ndarray, Pool]:
     points, truth = make_classification(
-        70_000, 50, n_informative=20, n_classes=classes, class_sep=2, random_state=0
+        rows, 50, n_informative=20, n_classes=classes, class_sep=2, random_state=0
     )
     return points, truth, build_pool("table", [tuple(row) for row in points.round(4).astype(str)])
 
@@ -84,6 +86,24 @@ def time_tables() -> None:
             f"LabelSpreading {rival:.2f} s, ratio {ours / rival:.2f}",
             flush=True,
         )
+
+
+def time_members() -> None:
+    """Each member of the default blend, fitted and applied, at a tenth of the rows and at all."""
+    taken: dict[str, list[float]] = {}
+    for rows in (7_000, 70_000):
+        _, truth, pool = made_up_table(4, rows)
+        labels = first(500, truth)
+        guess = learn(pool, labels, 4, record=Record()).proba
+        lesson = replace(Lesson.of(pool, labels, 4, seed=0)[0], guess=guess)
+        work = {"graph": partial(Neighbourhood, pool.views.dense, NEIGHBOURS, 0)}
+        for member in portfolio(lesson):
+            work[member.name] = partial(lambda m, on: m.fit(on)(on.pool.views), member, lesson)
+        for name, each in work.items():
+            taken.setdefault(name, []).append(seconds(each))
+    for name, (small, *large) in taken.items():
+        then = f"{large[0]:.2f} s, {large[0] / small:.1f} times" if large else "sits out"
+        print(f"{name}: 7,000 rows {small:.2f} s, 70,000 rows {then}")
 
 
 def time_text(path: Path) -> None:
@@ -118,8 +138,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--text", type=Path, help="also time a CSV file with text and label")
     parser.add_argument("--million", action="store_true", help="also choose among a million items")
+    parser.add_argument("--members", action="store_true", help="time only the blend's members")
     options = parser.parse_args()
-    time_tables()
+    if options.members:
+        time_members()
+    else:
+        time_tables()
     if options.text:
         time_text(options.text)
     if options.million:
