@@ -5,6 +5,7 @@ passed to any method whose `fit` takes `graph=`.
 """
 
 from sslcore.graphs.b_matching import b_matching_graph
+from sslcore.graphs.distinct import distinct_graph
 from sslcore.graphs.edges import edge_list_graph
 from sslcore.graphs.epsilon import epsilon_graph
 from sslcore.graphs.knn import knn_graph, knn_weights
@@ -17,6 +18,7 @@ __all__ = [
     "b_matching_graph",
     "conjugate_gradient",
     "degrees",
+    "distinct_graph",
     "edge_list_graph",
     "epsilon_graph",
     "knn_graph",

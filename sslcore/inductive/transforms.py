@@ -15,7 +15,8 @@ class UnitScale(TransformerMixin, BaseEstimator):
     """Centre dense rows and divide by one number, so that the mean squared length is 1."""
 
     def fit(self, X: Matrix, y: object = None) -> Self:
-        self.centre_ = 0 if sparse.issparse(X) else X.mean(axis=0)
+        # Summed in float32, the mean of a large column is off by more than a small column varies.
+        self.centre_ = 0 if sparse.issparse(X) else X.mean(axis=0, dtype=float).astype(X.dtype)
         self.length_ = float(np.sqrt(row_norms(X - self.centre_, squared=True).mean())) or 1.0
         return self
 

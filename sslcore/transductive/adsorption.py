@@ -6,6 +6,7 @@ little. The scores solve one linear system.
 
 Assumes that rows with many neighbours are unreliable.
 Departure: the paper's dummy class is left out, as it never changes the real classes' scores.
+A labelled row's entropy counts as at least 0.1.
 """
 
 import numpy as np

@@ -5,8 +5,8 @@ rows are linked through the anchors they share. Only the anchors' scores are sol
 search among the rows is needed, in fitting or in predicting.
 
 Assumes that the classes are smooth at the scale of the anchors.
-Departure: Z has Gaussian weights, the simpler of the paper's two designs, and class-mass
-normalisation uses the labelled shares, where the paper's takes the classes to be equal.
+Departure: Z has Gaussian weights, the simpler of the paper's two designs. Classes are normalised
+to the labelled shares as for `harmonic`, where the paper scales them to equal masses.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ from sslcore.arrays import Matrix
 from sslcore.base import SemiSupervisedClassifier, class_shares, one_hot
 from sslcore.centres import kmeans_centres
 from sslcore.graphs import conjugate_gradient, knn_weights, transition_matrix
+from sslcore.transductive.harmonic import normalize_mass_and_spread
 
 
 class AnchorGraph(SemiSupervisedClassifier):
@@ -44,8 +45,10 @@ class AnchorGraph(SemiSupervisedClassifier):
         labelled = Z[y >= 0]
         A = labelled.T @ labelled + self.smoothness * reduced
         scores = conjugate_gradient(A, labelled.T @ one_hot(y[y >= 0]), tol=1e-4)
-        masses = np.maximum(Z @ scores, 0).sum(axis=0)
-        self.anchor_scores_ = scores * class_shares(y) / masses
+        fitted, reached = Z @ scores, scores.any(axis=1, keepdims=True)
+        # A row's weights sum to 1, so shifting and scaling the anchors does the same to the rows.
+        normalized = normalize_mass_and_spread(scores, class_shares(y), fitted[fitted.any(axis=1)])
+        self.anchor_scores_ = normalized * reached
         return Z @ self.anchor_scores_
 
     def _weigh(self, X: Matrix) -> sparse.csr_matrix:

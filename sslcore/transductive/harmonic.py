@@ -5,6 +5,9 @@ mean of a Gaussian random field. Class-mass normalisation then scales each class
 share, because with few labels the raw function is nearly level and one class takes everything.
 
 Assumes that neighbours in the graph share a class, and that every label is right.
+Departure: by default each class is given its prior's variance as well as its mass. A nearly level
+function differs less from row to row than the classes' shares do, so with the paper's scaling
+alone (`class_spread=False`) the class with the most labels still takes most rows.
 """
 
 import numpy as np
@@ -18,18 +21,23 @@ from sslcore.transductive.base import GraphClassifier
 
 
 class HarmonicFunction(GraphClassifier):
-    """`class_prior` holds the classes' true shares; by default, those of the labels."""
+    """`class_prior` holds the classes' true shares; by default, those of the labels.
+
+    `class_mass=False` gives the raw function, whatever `class_spread` is.
+    """
 
     def __init__(
         self,
         *,
         class_mass: bool = True,
+        class_spread: bool = True,
         class_prior: ArrayLike | None = None,
         n_neighbors: int = 6,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(n_neighbors=n_neighbors, random_state=random_state)
         self.class_mass = class_mass
+        self.class_spread = class_spread
         self.class_prior = class_prior
 
     def _infer(self, W: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
@@ -37,10 +45,10 @@ class HarmonicFunction(GraphClassifier):
         uniform = np.float32(1 / len(self.classes_))
         offsets = self._interpolate(W, (one_hot(y) - uniform) * (y >= 0)[:, None], y >= 0)
         scores = offsets + uniform
-        if self.class_mass:
-            inferred = (y < 0) & offsets.any(axis=1)
-            prior = class_shares(y, self.class_prior)
-            scores[inferred] = normalize_class_mass(scores[inferred], prior)
+        inferred, prior = (y < 0) & offsets.any(axis=1), class_shares(y, self.class_prior)
+        if self.class_mass and inferred.any():
+            normalize = normalize_mass_and_spread if self.class_spread else normalize_class_mass
+            scores[inferred] = normalize(scores[inferred], prior)
         return scores
 
     def _interpolate(
@@ -53,5 +61,21 @@ class HarmonicFunction(GraphClassifier):
 def normalize_class_mass(scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Scale each column to sum to its class's prior, and then each row to sum to 1."""
     # A class with next to no mass has only rounding errors, which must not be blown up.
-    floor = 0.01 * prior * max(len(scores), 1)
+    floor = 0.01 * prior * len(scores)
     return normalize_rows(scores * (prior / np.maximum(scores.sum(axis=0), floor)))
+
+
+def normalize_mass_and_spread(
+    scores: np.ndarray, prior: np.ndarray, sample: np.ndarray | None = None
+) -> np.ndarray:
+    """Give each column the mean and variance of a 0-or-1 column with its class's prior share.
+
+    The columns' own mean and variance are measured on `sample`, by default on `scores`.
+    """
+    sample = (scores if sample is None else sample).astype(np.float64)
+    mean, spread = sample.mean(axis=0), sample.std(axis=0)
+    # Where rows are alike, or a class reaches none, differences are only rounding errors.
+    if mean.max() > 0.999 or spread.max() < 1e-6:
+        return scores
+    standard = (scores - mean) / np.maximum(spread, 0.03 * spread.max())
+    return prior + standard * np.sqrt(prior * (1 - prior))

@@ -5,7 +5,7 @@ harmonic function, steep edges cost more, so a label spreads instead of forming 
 
 Assumes that neighbours in the graph share a class.
 Departure: |.| is the length over all classes, so that they share one reweighted graph in each
-step of iteratively reweighted least squares. Class-mass normalisation is on by default.
+step of iteratively reweighted least squares. Classes are normalised as for `harmonic`.
 """
 
 from numbers import Real
@@ -28,12 +28,14 @@ class PLaplace(HarmonicFunction):
         p: float = 3,
         max_iter: int = 4,
         class_mass: bool = True,
+        class_spread: bool = True,
         class_prior: ArrayLike | None = None,
         n_neighbors: int = 6,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(
             class_mass=class_mass,
+            class_spread=class_spread,
             class_prior=class_prior,
             n_neighbors=n_neighbors,
             random_state=random_state,

@@ -7,7 +7,8 @@ values, so their influence does not flatten out when labels are very few. The sc
 
 Assumes that neighbours in the graph share a class.
 Departure: the paper has no penalty (`regularization=0`). One keeps a label's influence local,
-and the scores bounded on a graph of several components.
+and the scores bounded on a graph of several components. By default it weighs rows by their
+degree; `penalty="l2"` is the plain Tikhonov term.
 """
 
 import numpy as np

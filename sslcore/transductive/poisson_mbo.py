@@ -6,7 +6,8 @@ keeps its share of the rows.
 
 Assumes that the class shares are known. Without `class_prior`, they are estimated as the mean
 of the labels' shares and those that Poisson learning predicts.
-Departure: one Chebyshev polynomial stands in for the paper's 40 diffusion steps.
+Departure: one Chebyshev polynomial stands in for the paper's 40 diffusion steps. The start has
+`poisson`'s penalty, the shares are met by multiplicative steps, and it stops once labels settle.
 """
 
 import numpy as np

@@ -4,8 +4,8 @@ It first solves a Poisson equation with a source at every label, which peaks aro
 are multiplied by that solution at both ends, and a harmonic function is found on the new graph.
 
 Assumes that neighbours in the graph share a class.
-Departure: each component of the graph has its own sink, and class-mass normalisation is on by
-default, as for `harmonic`.
+Departure: each component of the graph has its own sink, and classes are normalised as for
+`harmonic`.
 """
 
 import numpy as np

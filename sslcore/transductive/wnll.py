@@ -4,7 +4,7 @@ A harmonic function on few labels is level but for a spike at each label. WNLL c
 of labelled rows rows / labels times over, which makes a spike too costly.
 
 Assumes that neighbours in the graph share a class.
-Departure: class-mass normalisation is on by default, as for `harmonic`.
+Departure: classes are normalised as for `harmonic`.
 """
 
 import numpy as np

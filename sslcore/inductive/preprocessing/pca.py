@@ -1,7 +1,8 @@
 """Feature extraction by principal components (survey 5.1).
 
 The components come from all rows, and a Gaussian-kernel least-squares classifier is fitted to
-the labelled rows' leading ones. Leave-one-out error on the labels chooses how many to keep.
+the labelled rows' leading ones. Leave-one-out error on the labels chooses how many to keep;
+with too few labels for that, it keeps one a class and at least 16.
 
 Assumes that the classes differ along the directions in which the rows vary most.
 """
@@ -15,7 +16,7 @@ from sslcore.inductive.kernel_ridge import KernelRidgeClassifier
 from sslcore.inductive.linear import choose
 from sslcore.inductive.transforms import KernelFeatures, PrincipalComponents
 
-WIDTHS = (16, 2, 4, 8, 32, 64, 128)
+WIDTHS = (2, 4, 8, 16, 32, 64, 128)
 
 
 class PCAFeatures(InductiveClassifier):
@@ -34,7 +35,8 @@ class PCAFeatures(InductiveClassifier):
 
     def _train(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
         X, y, kernel = X[y >= 0], y[y >= 0], KernelFeatures(500, self.random_state)
-        widths = dict.fromkeys(min(self.n_components or width, X.shape[1]) for width in WIDTHS)
+        wanted = [self.n_components] if self.n_components else [max(16, y.max() + 1), *WIDTHS]
+        widths = dict.fromkeys(int(min(width, X.shape[1])) for width in wanted)
         self.n_components_ = choose([*widths], lambda width: kernel.fit_transform(X[:, :width]), y)
         self.classifier_ = KernelRidgeClassifier(X[:, : self.n_components_], y, self.random_state)
 

@@ -5,6 +5,9 @@ weighted by that agreement. A tree learns again only while the others' out-of-ba
 and from few enough rows that the expected weight of wrong ones falls too.
 
 Assumes that trees suit the features, and that a large majority of them is right.
+Departure: bootstraps keep every class, and the error counts only rows on which the trees are
+sure. A regrown tree has seen every label, so later errors are optimistic. With one label a class
+none is out of bag, and it stays a supervised forest.
 """
 
 import numpy as np

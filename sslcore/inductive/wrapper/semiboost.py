@@ -6,7 +6,8 @@ learner is boosted towards smoothness on the graph.
 
 Assumes that neighbours in the graph share a class.
 Departure: similarity is the sparse graph. With many classes, the paper's p and q become one
-pull for each class; with two they are the paper's.
+pull for each class; with two they are the paper's. A learner sees the labelled rows and the most
+urgent tenth of the others, at most 2,000, not a weighted sample. Its weight is at most 1.
 """
 
 import numpy as np

@@ -16,6 +16,7 @@ from tests.sslcore.methods.samples import accuracy, blobs
 BUILDERS = {
     "knn": graphs.knn_graph,
     "mutual": partial(graphs.knn_graph, mutual=True),
+    "distinct": graphs.distinct_graph,
     "epsilon": graphs.epsilon_graph,
     "b_matching": graphs.b_matching_graph,
     "linear_neighborhood": graphs.linear_neighborhood_graph,
@@ -68,6 +69,16 @@ def test_knn_weights_are_self_tuned_gaussians():
 def test_a_lone_outlier_stays_linked_but_a_far_group_does_not():
     assert graphs.knn_graph([[0], [1], [2], [100]], 2)[3].nnz == 2
     assert graphs.knn_graph([[0], [1], [2], [100], [101]], 2)[3:, :3].nnz == 0
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_labels_on_copies_cross_the_graph_of_distinct_rows(layout):
+    X, y, truth = (part.repeat(15, axis=0) for part in blobs(n=45, labels=3))
+    y[np.arange(len(y)) % 15 != 7] = -1
+    W, model = graphs.distinct_graph(layout(X)), catalog.load("poisson")()
+
+    np.testing.assert_allclose(W[::15, ::15].toarray(), graphs.knn_graph(X[::15]).toarray())
+    assert accuracy(model, X, y, truth, graph=W) == 1
 
 
 def test_the_epsilon_graph_links_exactly_the_rows_within_the_radius():

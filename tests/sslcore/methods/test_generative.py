@@ -68,3 +68,15 @@ def test_em_learns_words_that_no_labelled_text_contains(texts):
 
     assert accuracy(model, X, y, truth) > 0.97
     assert np.mean(model.log_words_[unseen].argmax(axis=1) == unseen % 2) > 0.95
+
+
+def test_the_class_with_most_labels_does_not_swallow_the_others_in_a_large_vocabulary():
+    rng, truth = np.random.default_rng(0), np.arange(600) % 20
+    common, own = (
+        rng.integers(10, size=(600, 6)),
+        10 + 5 * truth[:, None] + rng.integers(5, size=(600, 3)),
+    )
+    words = np.hstack([common, own]).ravel()
+    X = sparse.csr_matrix((np.ones(words.size), (np.arange(600).repeat(9), words)), (600, 5000))
+    y = reveal(truth, [*range(20), 20, 40, 60])
+    assert accuracy(catalog.load("naive_bayes")(), X, y, truth) > 0.9

@@ -6,14 +6,21 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.sparse.csgraph import laplacian
-from scipy.stats import entropy
+from scipy.stats import bernoulli, entropy, zscore
 
 from sslcore import catalog
 from sslcore.arrays import normalize_rows
 from sslcore.base import one_hot
 from sslcore.graphs import edge_list_graph
-from sslcore.transductive.harmonic import normalize_class_mass
-from tests.sslcore.methods.samples import accuracy, moons, path_graph, random_graph, reveal
+from sslcore.transductive.harmonic import normalize_class_mass, normalize_mass_and_spread
+from tests.sslcore.methods.samples import (
+    accuracy,
+    moons,
+    noisy_gaussians,
+    path_graph,
+    random_graph,
+    reveal,
+)
 
 
 def infer(name, y, W, **settings):
@@ -55,7 +62,29 @@ def test_the_harmonic_function_is_its_closed_form_scaled_to_the_class_masses():
     raw = harmonic(W, y)
     scaled = normalize_rows(raw * [0.2, 0.3, 0.5] / raw.sum(axis=0))
     np.testing.assert_allclose(infer("harmonic", y, W, class_mass=False), raw, atol=1e-3)
-    np.testing.assert_allclose(infer("harmonic", y, W, class_prior=[2, 3, 5]), scaled, atol=1e-3)
+    found = infer("harmonic", y, W, class_prior=[2, 3, 5], class_spread=False)
+    np.testing.assert_allclose(found, scaled, atol=1e-3)
+
+
+def test_by_default_each_class_gets_the_mean_and_variance_of_its_prior():
+    _, y, W = random_graph()
+    prior = np.array([0.2, 0.3, 0.5])
+    expected = normalize_rows(bernoulli.mean(prior) + zscore(harmonic(W, y)) * bernoulli.std(prior))
+    np.testing.assert_allclose(infer("harmonic", y, W, class_prior=prior), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["harmonic", "anchor_graph"])
+def test_the_class_with_most_labels_does_not_take_every_row(name):
+    X, _, truth = noisy_gaussians(distance=5)
+    y = reveal(truth, [*range(8), 8, 10, 12, 14])
+    assert accuracy(catalog.load(name)(), X, y, truth) > 0.85
+
+
+@pytest.mark.parametrize("labels", [[0, 0], [0, 1]])
+def test_a_class_whose_label_has_no_edge_takes_no_row(labels):
+    y = [labels[0], *[-1] * 60, labels[1], max(labels) + 1]
+    found = infer("harmonic", y, path_graph([*np.linspace(1, 2, 61), 0]))
+    assert set(found.argmax(axis=1)) == set(labels)
 
 
 def test_class_mass_normalisation_flips_the_less_sure_row():
@@ -153,8 +182,8 @@ def test_the_anchor_solution_is_that_of_the_full_graph_it_stands_for():
     model = catalog.load("anchor_graph")(n_anchors=10, smoothness=0.5).fit(X, y)
     Z = model._weigh(X).toarray().astype(float)
     A = Z[y >= 0].T @ Z[y >= 0] + 0.5 * Z.T @ laplacian(Z / Z.sum(axis=0) @ Z.T) @ Z
-    scores = np.maximum(Z @ np.linalg.solve(A, Z.T @ one_hot(y)), 0)
-    expected = normalize_rows(scores * np.bincount(y[y >= 0]) / scores.sum(axis=0))
+    scores = Z @ np.linalg.solve(A, Z.T @ one_hot(y))
+    expected = normalize_rows(normalize_mass_and_spread(scores, np.bincount(y[y >= 0]) / 9))
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=5e-3)
 
 

@@ -82,3 +82,13 @@ def test_s4vm_keeps_the_svms_labels_when_separators_contradict_each_other():
     supervised, separators = np.array([0, 0, 1, 1]), np.array([[1, 0, 1, 1], [0, 0, 1, 0]])
     trust = safest_trust(supervised, separators, 2)
     assert (best_reply(supervised, separators, trust, 2) == supervised).all()
+
+
+@pytest.mark.parametrize("name", ["s3vm", "null_category_gp"])
+def test_a_row_that_every_class_rejects_alike_has_no_margin(name):
+    model = catalog.load(name)().fit([[0], [1]], [0, 1])
+    rejected, torn, sure = (
+        model._unlabelled_loss(np.array([scores]))[0]
+        for scores in ([-1.0, -1, -1], [0.0, 0, -1], [1.0, -1, -1])
+    )
+    assert rejected == torn > 10 * sure

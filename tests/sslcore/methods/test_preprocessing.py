@@ -3,7 +3,7 @@ from sklearn.decomposition import PCA
 
 from sslcore import catalog
 from sslcore.graphs import knn_graph, transition_matrix
-from sslcore.inductive.transforms import KernelFeatures, PrincipalComponents
+from sslcore.inductive.transforms import KernelFeatures, PrincipalComponents, UnitScale
 from tests.sslcore.methods.samples import (
     accuracy,
     accuracy_from_labels_alone,
@@ -60,3 +60,14 @@ def test_clusters_overrule_the_nearest_label():
     data, model = gap(), catalog.load("cluster_then_label")(n_clusters=2, n_clusterings=15)
     assert accuracy_from_labels_alone(model, *data) < 0.85
     assert accuracy(model, *data) > 0.97
+
+
+def test_with_one_label_a_class_pca_keeps_a_component_for_each():
+    data, model = blobs(n=400, classes=40, labels=40, width=60, spread=0.1), catalog.load("pca")()
+    assert accuracy(model, *data) > 0.97
+    assert model.n_components_ == 40
+
+
+def test_a_large_float32_column_is_centred_exactly():
+    X = np.column_stack([blobs(n=3000)[0], np.full(3000, 1.7e9)]).astype(np.float32)
+    assert not UnitScale().fit_transform(X)[:, -1].any()

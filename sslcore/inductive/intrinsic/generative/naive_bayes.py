@@ -5,7 +5,9 @@ texts' classes and counting their words, so it learns words that no labelled tex
 
 Assumes word counts or weights, and about one topic a class.
 Departure: features that are not words (some negative, or most not zero) are centred and split
-into a "more" word and a "less" word, so that the method runs on any data.
+into a "more" word and a "less" word, so that the method runs on any data. EM takes a fixed
+number of steps. Every class's counts are scaled to the same total before `alpha` is added, as
+smoothing would otherwise flatten the small classes and EM would hand their rows to the largest.
 """
 
 from typing import Any, Self
@@ -46,7 +48,9 @@ class NaiveBayesEM(InductiveClassifier):
     def _train(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> None:
         shares = one_hot(y)
         for _ in range(self.max_iter + 1):
-            counts = X.T @ shares + self.alpha
+            counts = X.T @ shares
+            totals = counts.sum(axis=0)
+            counts = counts * (totals.mean() / np.where(totals > 0, totals, 1)) + self.alpha
             self.log_words_ = np.log(counts / counts.sum(axis=0))
             self.log_prior_ = np.log(shares.sum(axis=0) + 1)
             shares[y < 0] = self.unlabelled_weight * self._score(X)[y < 0]

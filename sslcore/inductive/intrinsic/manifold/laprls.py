@@ -4,7 +4,8 @@ Kernel least squares with a second penalty, on how much the function changes alo
 edges. Unlike a graph method, it is defined everywhere.
 
 Assumes that the classes change slowly along the manifold.
-Departure: the kernel is approximated on landmarks, and the model has an intercept.
+Departure: the kernel is approximated on landmarks, and the model has an intercept. The Laplacian
+is squared unless `power=1`.
 """
 
 import numpy as np

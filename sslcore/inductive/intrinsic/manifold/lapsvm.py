@@ -5,7 +5,7 @@ graph's edges. Labels far on the right side of the boundary cost nothing, unlike
 
 Assumes that the classes change slowly along the manifold.
 Departure: it is trained in the primal with the squared hinge (Melacci and Belkin 2011), on
-landmarks, each class against the rest.
+landmarks, each class against the rest. The Laplacian is squared unless `power=1`.
 """
 
 import numpy as np

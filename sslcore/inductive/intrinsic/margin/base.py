@@ -77,3 +77,19 @@ class MarginClassifier(InductiveClassifier):
 
     def _unlabelled_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         raise NotImplementedError
+
+
+def on_leading_margin(loss: Loss, scores: np.ndarray) -> tuple[float, np.ndarray]:
+    """Apply a two-class loss to half of each row's lead of its best class over the second.
+
+    Charging each class's score by itself would be cheapest, with many classes, for a row that all
+    of them reject. The loss counts twice, as a labelled row's does with two classes.
+    """
+    rows, others = np.arange(len(scores)), scores.copy()
+    best = scores.argmax(axis=1)
+    others[rows, best] = -np.inf
+    second = others.argmax(axis=1)
+    value, slope = loss((scores[rows, best] - scores[rows, second]) / 2)
+    slopes = np.zeros_like(scores)
+    slopes[rows, best], slopes[rows, second] = slope, -slope
+    return 2 * value, slopes

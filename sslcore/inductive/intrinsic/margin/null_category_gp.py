@@ -7,6 +7,7 @@ Gaussian process a margin.
 Assumes that class boundaries pass through sparse regions.
 Departure: the posterior is a Laplace approximation on landmarks, not the paper's assumed-density
 filtering. Each class is fitted against the rest, and all share the labelled rows' mean curvature.
+An unlabelled row avoids the null category between its two best classes.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import linalg
 from scipy.special import log_ndtr, ndtr
 
 from sslcore.base import class_shares, one_hot
-from sslcore.inductive.intrinsic.margin.base import MarginClassifier
+from sslcore.inductive.intrinsic.margin.base import MarginClassifier, on_leading_margin
 
 NOISE = 0.4
 EDGE = 0.5  # The null category is -EDGE < f < EDGE.
@@ -32,9 +33,7 @@ class NullCategoryGP(MarginClassifier):
         return -log_ndtr(z).sum(), -signs * _hazard(z) / NOISE
 
     def _unlabelled_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        above, below = (scores - EDGE) / NOISE, (-scores - EDGE) / NOISE
-        outside = ndtr(above) + ndtr(below)
-        return -np.log(outside).sum(), (_bell(below) - _bell(above)) / (NOISE * outside)
+        return on_leading_margin(_outside_null_category, scores)
 
     def _train(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
         super()._train(X, y, rng)
@@ -50,6 +49,12 @@ class NullCategoryGP(MarginClassifier):
         # The odds of lying above the null category against below it.
         odds = log_ndtr((mean - EDGE) / spread) - log_ndtr((-mean - EDGE) / spread)
         return np.exp(odds - odds.max(axis=1, keepdims=True))
+
+
+def _outside_null_category(margins: np.ndarray) -> tuple[float, np.ndarray]:
+    above, below = (margins - EDGE) / NOISE, (-margins - EDGE) / NOISE
+    outside = ndtr(above) + ndtr(below)
+    return -np.log(outside).sum(), (_bell(below) - _bell(above)) / (NOISE * outside)
 
 
 def _bell(z: np.ndarray) -> np.ndarray:

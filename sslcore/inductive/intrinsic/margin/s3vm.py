@@ -5,14 +5,15 @@ rows are few. As in the paper, the hinge is squared and the hat max(0, 1 - |f|) 
 exp(-3 f^2).
 
 Assumes that class boundaries pass through sparse regions, and the labelled shares are typical.
-Departure: the kernel is approximated on landmarks; each class is fitted against the rest.
+Departure: the kernel is approximated on landmarks. With more than two classes, each is fitted
+against the rest on the labels, and an unlabelled row's margin is that between its two best.
 """
 
 import numpy as np
 from scipy.special import softmax
 
 from sslcore.base import class_shares, one_hot
-from sslcore.inductive.intrinsic.margin.base import MarginClassifier
+from sslcore.inductive.intrinsic.margin.base import MarginClassifier, on_leading_margin
 
 
 class S3VM(MarginClassifier):
@@ -23,11 +24,15 @@ class S3VM(MarginClassifier):
         return squared_hinge(scores, y)
 
     def _unlabelled_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        hat = np.exp(-np.minimum(3 * scores**2, 30))
-        return hat.sum(), -6 * scores * hat
+        return on_leading_margin(_smooth_hat, scores)
 
     def _score(self, X: np.ndarray) -> np.ndarray:
         return margin_probabilities(X @ self.weights_ + self.intercept_)
+
+
+def _smooth_hat(margins: np.ndarray) -> tuple[float, np.ndarray]:
+    hat = np.exp(-np.minimum(3 * margins**2, 30))
+    return hat.sum(), -6 * margins * hat
 
 
 def squared_hinge(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:

@@ -6,7 +6,7 @@ finds many, and leaves the supervised SVM only where that pays whichever of them
 Assumes that one of the separators is right.
 Departure: the separators are the better of several S3VMs from perturbed starts, not from
 sampled labellings. The max-min problem is solved through its dual, a weight for each separator,
-which also covers new rows.
+which also covers new rows. The departures of `s3vm` apply too.
 """
 
 import numpy as np
