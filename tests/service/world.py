@@ -1,9 +1,11 @@
 """A data set that has one of everything that a path can name, and a request for each call."""
 
 import io
+from datetime import timedelta
 
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 from PIL import Image
 
 from labeling.models import Item
@@ -33,7 +35,7 @@ BODIES = {
 }
 
 # No worker runs, so nothing may wait for one.
-QUERIES = {"predict": "?wait=0", "predict_file": "?wait=0", "get_model": "?fresh=false"}
+QUERIES = {"predict": "?wait=0", "predict_file": "?wait=0"}
 
 
 class World:
@@ -66,6 +68,7 @@ class World:
         self.own = {role: self._own(member, item) for role, member in self.members.items()}
         self._make(f"items/{item.pk}/flag/", {})
         model = ModelFile(dataset_id=dataset.id, setup_version=0, answers_version=0)
+        model.serves_until = timezone.now() + timedelta(days=1)
         model.file.save("model", ContentFile(b"model"))
         picture = io.BytesIO()
         Image.new("RGB", (4, 4)).save(picture, "PNG")
