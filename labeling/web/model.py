@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 
 from labeling.api.model import model_response
 from labeling.errors import BadInput, NotFound
@@ -107,11 +106,3 @@ def _cells(result: dict[str, Any], columns: list[str]) -> list[str]:
 def _runner_up(result: dict[str, Any]) -> tuple[str, float] | None:
     ranked = sorted(result["probabilities"].items(), key=lambda pair: -pair[1])
     return ranked[1] if ranked else None
-
-
-dataset = [
-    path("model/", model, name="model"),
-    path("model/file/", model_file, name="model-file"),
-    path("model/<int:prediction_id>/", prediction, name="prediction"),
-    path("model/<int:prediction_id>.csv", prediction_file, name="prediction-file"),
-]
