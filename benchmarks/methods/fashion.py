@@ -2,6 +2,7 @@
 
 Alone, it fits every method to 7,000 and to 70,000 rows. With --peers, it fits the methods that
 scikit-learn, GraphLearning or sslearn also have, side by side. Needs Linux.
+"wnll:equal" is told that the classes are equally large; "wnll:mass" normalises their mass alone.
 """
 
 import argparse

@@ -14,12 +14,18 @@ from pathlib import Path
 import numpy as np
 
 Fit = Callable[[np.ndarray, np.ndarray], np.ndarray]
+VARIANTS: dict[str, dict[str, object]] = {
+    "": {},
+    "equal": {"class_prior": np.ones(10)},
+    "mass": {"class_spread": False},
+}
 
 
 def sslcore(method: str) -> Fit:
     from sslcore import catalog
 
-    model = catalog.load(method)()
+    name, _, variant = method.partition(":")
+    model = catalog.load(name)(**VARIANTS[variant])
     return lambda X, y: model.fit(X, y).transduction_
 
 

@@ -7,7 +7,8 @@ share, because with few labels the raw function is nearly level and one class ta
 Assumes that neighbours in the graph share a class, and that every label is right.
 Departure: by default each class is given its prior's variance as well as its mass. A nearly level
 function differs less from row to row than the classes' shares do, so with the paper's scaling
-alone (`class_spread=False`) the class with the most labels still takes most rows.
+alone (`class_spread=False`) the class with the most labels still takes most rows. A given
+`class_prior` is then enforced on sharpened scores, by scaling the masses again and again.
 """
 
 import numpy as np
@@ -17,13 +18,16 @@ from scipy import sparse
 from sslcore.arrays import normalize_rows
 from sslcore.base import class_shares, one_hot
 from sslcore.graphs.solvers import solve_clamped
+from sslcore.inductive.linear import log_probabilities
 from sslcore.transductive.base import GraphClassifier
+
+SHARPNESS = 10
 
 
 class HarmonicFunction(GraphClassifier):
-    """`class_prior` holds the classes' true shares; by default, those of the labels.
+    """`class_prior` holds the classes' true shares, and the result keeps to them.
 
-    `class_mass=False` gives the raw function, whatever `class_spread` is.
+    Without it, the labels' shares are only a hint. `class_mass=False` gives the raw function.
     """
 
     def __init__(
@@ -47,9 +51,14 @@ class HarmonicFunction(GraphClassifier):
         scores = offsets + uniform
         inferred, prior = (y < 0) & offsets.any(axis=1), class_shares(y, self.class_prior)
         if self.class_mass and inferred.any():
-            normalize = normalize_mass_and_spread if self.class_spread else normalize_class_mass
-            scores[inferred] = normalize(scores[inferred], prior)
+            scores[inferred] = self._normalize(scores[inferred], prior)
         return scores
+
+    def _normalize(self, scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        if not self.class_spread:
+            return normalize_class_mass(scores, prior)
+        scores = normalize_mass_and_spread(scores, prior)
+        return scores if self.class_prior is None else keep_to_shares(scores, prior)
 
     def _interpolate(
         self, W: sparse.csr_matrix, values: np.ndarray, labelled: np.ndarray
@@ -79,3 +88,11 @@ def normalize_mass_and_spread(
         return scores
     standard = (scores - mean) / np.maximum(spread, 0.03 * spread.max())
     return prior + standard * np.sqrt(prior * (1 - prior))
+
+
+def keep_to_shares(scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Nearly hard labels, scaled by Sinkhorn's iteration until each class has its share."""
+    sharp, weights = np.exp(log_probabilities(SHARPNESS * scores)), np.ones(len(prior))
+    for _ in range(30):
+        weights = prior * len(sharp) / (1 / (sharp @ weights) @ sharp)
+    return normalize_rows(sharp * weights)

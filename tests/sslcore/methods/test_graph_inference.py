@@ -68,9 +68,16 @@ def test_the_harmonic_function_is_its_closed_form_scaled_to_the_class_masses():
 
 def test_by_default_each_class_gets_the_mean_and_variance_of_its_prior():
     _, y, W = random_graph()
-    prior = np.array([0.2, 0.3, 0.5])
+    prior = np.array([3, 2, 2]) / 7
     expected = normalize_rows(bernoulli.mean(prior) + zscore(harmonic(W, y)) * bernoulli.std(prior))
-    np.testing.assert_allclose(infer("harmonic", y, W, class_prior=prior), expected, atol=2e-3)
+    np.testing.assert_allclose(infer("harmonic", y, W), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["harmonic", "wnll", "p_laplace"])
+def test_a_given_prior_moves_the_boundary_to_its_shares(name):
+    found = infer(name, [0, *[-1] * 100, 1], path_graph(np.ones(101)), class_prior=[0.8, 0.2])
+    assert found[:, 0].mean() == pytest.approx(0.8, abs=0.005)
+    assert np.sum(found.argmax(axis=1) == 0) == pytest.approx(80, abs=1)
 
 
 @pytest.mark.parametrize("name", ["harmonic", "anchor_graph"])
