@@ -9,6 +9,10 @@ class BadInput(Refusal):
     """What was sent cannot be used; nothing was changed."""
 
 
+class UnclearEncoding(BadInput):
+    """The file may be fine, once its encoding is stated."""
+
+
 class Forbidden(Refusal):
     """The user's role does not allow this."""
 

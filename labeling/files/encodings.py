@@ -4,12 +4,10 @@ import codecs
 import io
 import re
 from itertools import filterfalse, islice
-from typing import IO
+from pathlib import Path
 
-from charset_normalizer import from_bytes
-
-from labeling.errors import BadInput
-from labeling.files.values import quoted
+from labeling.errors import BadInput, UnclearEncoding
+from labeling.files.values import is_storable, quoted
 
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -21,14 +19,23 @@ ENCODINGS = {
     "cp1255": "Windows-1255 (Hebrew)",
     "cp1256": "Windows-1256 (Arabic)",
     "cp1257": "Windows-1257 (Baltic)",
+    "cp874": "Windows-874 (Thai)",
     "cp932": "Shift JIS (Japanese)",
     "gb18030": "GB18030 (Simplified Chinese)",
-    "big5": "Big5 (Traditional Chinese)",
+    "big5hkscs": "Big5 (Traditional Chinese)",
     "cp949": "CP949 (Korean)",
+    "iso8859-2": "ISO 8859-2 (Central European)",
+    "koi8-r": "KOI8-R (Cyrillic)",
+    "mac-roman": "Mac Roman (Western)",
+    "cp850": "DOS 850 (Western)",
+    "cp866": "DOS 866 (Cyrillic)",
 }
 WESTERN = "cp1252"
-SAMPLE_LINES = 100
-LINE_BYTES = 4096
+SAMPLE_LINES = 200
+LINE_CHARACTERS = 4096
+# Shares of chardet's best score. Windows-1252 is by far the most common, so it wins a near tie;
+# any other encoding must have no rival.
+NEAR_TIE, RIVAL = 0.8, 1 / 3
 
 # UTF-32's marks begin with UTF-16's.
 _MARKS = {
@@ -36,36 +43,46 @@ _MARKS = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
     "utf-8": (codecs.BOM_UTF8,),
 }
+# Long stretches of ASCII read alike in every encoding, and would even out the scores.
+_TELLING = re.compile(rb"[ -~]{0,12}(?:[\x80-\xff][ -~]{0,12})+")
 
 
-class UnclearEncoding(BadInput):
-    """The file may be fine, once its encoding is stated."""
-
-
-def encoding_of(file: IO[bytes], name: str, stated: str | None) -> str:
-    """By its byte order mark, else as stated, else UTF-8 or an unmistakable Windows-1252."""
-    start = file.read(4)
+def encoding_of(path: Path, name: str, stated: str | None) -> str:
+    """By its byte order mark, else as stated, else UTF-8 if a line is, else as chardet finds."""
+    with path.open("rb") as file:
+        start = file.read(4)
     if marked := next((each for each, marks in _MARKS.items() if start.startswith(marks)), None):
         return marked
     if stated:
         return _codec(stated)
-    file.seek(0)
-    lines = iter(lambda: file.readline(LINE_BYTES), b"")
-    sample = list(islice(filterfalse(bytes.isascii, lines), SAMPLE_LINES))
-    if not sample or any("\ufffd" not in line.decode(errors="replace") for line in sample):
+    with path.open(encoding="utf-8", errors="surrogateescape") as text:
+        lines = iter(lambda: text.readline(LINE_CHARACTERS), "")
+        sample = list(islice(filterfalse(str.isascii, lines), SAMPLE_LINES))
+    if not sample or any(map(is_storable, sample)):
         return "utf-8"
-    words = list(filterfalse(bytes.isascii, re.split(rb'[\s,;"]', b"\n".join(sample))))
-    readings = from_bytes(
-        b" ".join(words), cp_isolation=[*ENCODINGS], threshold=1e6, preemptive_behaviour=False
+    raw = "".join(sample).encode(errors="surrogateescape")
+    return _detected(b"\n".join(_TELLING.findall(raw)), name)
+
+
+def _detected(sample: bytes, name: str) -> str:
+    from chardet import detect_all
+
+    found = detect_all(
+        sample, ignore_threshold=True, compat_names=False, include_encodings=[*ENCODINGS][1:]
     )
-    least = min((each.chaos for each in readings), default=0)
-    likeliest = [each for each in readings if each.chaos <= least + 0.01]
-    if len(likeliest) == 1 and WESTERN in likeliest[0].could_be_from_charset:
-        return WESTERN
-    codings = [
-        code for code in ENCODINGS if any(code in e.could_be_from_charset for e in likeliest)
-    ]
-    raise UnclearEncoding(_question(name, words, codings or [WESTERN]))
+    best = found[0]["confidence"]
+    readings: dict[str, str] = {}  # Encodings that give the same text are no rivals.
+    for each in found:
+        code = each["encoding"] or WESTERN
+        text = sample.decode(code, "replace")
+        if text == sample.decode(WESTERN, "replace") and each["confidence"] >= NEAR_TIE * best:
+            return WESTERN
+        if each["confidence"] >= RIVAL * best:
+            readings.setdefault(text, code)
+    codes = list(readings.values())
+    if len(codes) > 1:
+        raise UnclearEncoding(_question(name, sample, codes))
+    return codes[0]
 
 
 def _codec(stated: str) -> str:
@@ -77,10 +94,11 @@ def _codec(stated: str) -> str:
         raise BadInput(f"Unknown encoding {quoted(stated)}. Usual ones are {known}.") from None
 
 
-def _question(name: str, words: list[bytes], codings: list[str]) -> str:
-    word = max(words, key=lambda word: len({word.decode(code, "replace") for code in codings}))
+def _question(name: str, sample: bytes, codes: list[str]) -> str:
+    words = re.split(rb'[\s,;"]', sample)
+    word = max(words, key=lambda word: len({word.decode(code, "replace") for code in codes}))
     spellings: dict[str, str] = {}
-    for code in codings:
+    for code in codes:
         spellings.setdefault(word.decode(code, "replace"), code)
     shown = ", or ".join(f"{quoted(text)} in {code}" for text, code in [*spellings.items()][:4])
     return (

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TextIO
 
-from labeling.errors import BadInput
-from labeling.files.encodings import UnclearEncoding, encoding_of
+from labeling.errors import BadInput, UnclearEncoding
+from labeling.files.encodings import encoding_of
 from labeling.files.values import quoted
 
 START_CHARACTERS = 4096
@@ -22,8 +22,7 @@ class Source:
         self.path = path
         self.size = Path(path).stat().st_size
         self._file: TextIO | None = None
-        with Path(path).open("rb") as file:
-            self.encoding = encoding_of(file, name, encoding)
+        self.encoding = encoding_of(Path(path), name, encoding)
         with self.open() as text:
             self.start = text.read(START_CHARACTERS)
         if not self.start.strip() and len(self.start) < START_CHARACTERS:

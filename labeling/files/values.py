@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from labeling import limits
-from labeling.errors import BadInput, TooLarge
+from labeling.errors import BadInput, TooLarge, UnclearEncoding
 from sslcore.cells import as_text as as_text
 from sslcore.cells import to_json as to_json
 
@@ -101,7 +101,7 @@ def _check_structure(value: Any, what: str, depth: int) -> None:
         if "\x00" in value:
             raise BadInput(f"{what} holds a NUL character, which cannot be stored. Remove it.")
         if _UNSTORABLE.search(value):
-            raise BadInput(
+            raise UnclearEncoding(
                 f"{what} holds a broken character (half of a surrogate pair, or bytes in "
                 "another encoding). Correct it and save the text as UTF-8, or state the encoding."
             )

@@ -8,6 +8,7 @@ from typing import Any
 
 from labeling.errors import BadInput, Refusal
 from labeling.files.archives import Damaged
+from labeling.files.encodings import ENCODINGS
 from labeling.files.names import LABEL, find_column
 from labeling.files.readers import read_table
 from labeling.files.table import Hints, Row
@@ -43,6 +44,7 @@ class Reading:
         self.sample = [row.values for row in islice(self.table.rows(), SAMPLE_ROWS)]
         self.several_labels = 0
         self.unreadable: list[str] = []
+        self._is_guessed = not encoding and not (self.table.encoding or "utf").startswith("utf")
 
     @cached_property
     def mapping(self) -> Mapping:
@@ -116,8 +118,11 @@ class Reading:
         return answers[-1].label if answers else None, answers
 
     def notes(self) -> dict[str, Any]:
-        """What was left out, for the report. A key is there only when it has something to say."""
+        """What was guessed or left out. A key is there only when it has something to say."""
         notes = list(self.table.notes)
+        if self._is_guessed:
+            title = ENCODINGS[self.table.encoding or ""]
+            notes.append(f"The file is not UTF-8, and was read as {title}.")
         if count := self.several_labels:
             rows = "1 row has" if count == 1 else f"{count:,} rows have"
             notes.append(f"{rows} several labels and came in unlabelled.")

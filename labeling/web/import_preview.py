@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
-from labeling.errors import Refusal
-from labeling.files.encodings import ENCODINGS, UnclearEncoding
+from labeling.errors import Refusal, UnclearEncoding
+from labeling.files.encodings import ENCODINGS
 from labeling.files.values import as_text, as_vector
 from labeling.models import Dataset
 from labeling.services import imports
@@ -34,8 +34,7 @@ class Draft:
         try:
             self.reading = imports.read_staged(self.staged, dataset, **self.options)
         except Refusal as refusal:
-            self.fault = str(refusal)
-            self.asks_encoding |= isinstance(refusal, UnclearEncoding)
+            self._failed(refusal)
 
     @property
     def columns(self) -> list[str]:
@@ -50,7 +49,7 @@ class Draft:
         try:
             self.preview = imports.preview_of(reading)
         except Refusal as refusal:
-            self.fault = str(refusal)
+            self._failed(refusal)
         else:
             form.start_from(reading.mapping.layout, _table_features(reading))
 
@@ -82,6 +81,10 @@ class Draft:
             "classes": self.preview.classes[:SHOWN_CLASSES],
             "more_classes": len(self.preview.classes[SHOWN_CLASSES:]),
         }
+
+    def _failed(self, refusal: Refusal) -> None:
+        self.fault = str(refusal)
+        self.asks_encoding |= isinstance(refusal, UnclearEncoding)
 
     def _opening_fields(self) -> list[forms.BoundField]:
         """Only those that this file leaves open."""

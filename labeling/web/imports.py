@@ -9,8 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from labeling import limits
-from labeling.errors import BadInput, NotFound, Refusal
-from labeling.files.encodings import UnclearEncoding
+from labeling.errors import BadInput, NotFound, Refusal, UnclearEncoding
 from labeling.files.pictures import CONTENT_TYPES, THUMBNAIL
 from labeling.models import Dataset, User
 from labeling.services import classes, datasets, imports

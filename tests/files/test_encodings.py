@@ -1,7 +1,6 @@
 import pytest
 
-from labeling.errors import BadInput
-from labeling.files.encodings import UnclearEncoding
+from labeling.errors import BadInput, UnclearEncoding
 
 GERMAN = "Die Glühbirne für 5 € ist zu groß"
 LEGACY = [
@@ -38,12 +37,30 @@ def test_a_legacy_encoding_is_read_right_or_asked_for_but_never_misread(read, en
     assert read(content, encoding=encoding)[0]["text"] == text
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Très déçu: où est la lampe achetée à Noël"),
+        ("cp1252", "A lâmpada não veio com informações"),
+        ("cp1252", "¿Dónde está mi lámpara? La pedí en otoño"),
+        ("cp1252", "La lampada è arrivata rotta e non funziona più"),
+        ("cp1252", "I\u2019m still waiting for the £20 that you owe me"),
+        ("cp1251", "Лампа не работает"),
+        ("cp1253", "λάμπα δεν ανάβει"),
+        ("cp932", "ランプが届きません。返金してください"),
+        ("gb18030", "我的台灯还没有到。请退款给我"),
+    ],
+)
+def test_ordinary_text_as_excel_saves_it_needs_no_option(read, encoding, text):
+    assert read(f"id;text\r\n1;{text}\r\n".encode(encoding)) == [{"id": "1", "text": text}]
+
+
 def test_the_question_shows_what_each_answer_would_mean(read):
-    with pytest.raises(UnclearEncoding, match="'Très' in cp1252, or 'Trčs' in cp1250"):
-        read("text\nTrès bien\n".encode("cp1252"))
+    with pytest.raises(UnclearEncoding, match="'değişmedi' in cp1254, or 'deðiþmedi' in cp1252"):
+        read("text\nLamba değişmedi ve gelmiş\n".encode("cp1254"))
 
 
-@pytest.mark.parametrize("text", ["Ã¼ Ã¤", "\x1b[0m\x01\x02 é", "coding: latin-1 é"])
+@pytest.mark.parametrize("text", ["Ã¼ Ã¤", "\x1b[0m\x01\x02 é", "coding: latin-1 é", "\ufffd"])
 def test_utf8_is_never_taken_for_anything_else(read, text):
     assert read(f"id,text\n1,{text}\n")[0]["text"] == text
 
@@ -54,12 +71,16 @@ def test_an_unmistakable_encoding_needs_no_option_however_late_it_shows(read, en
     assert [row["text"] for row in read("\n".join(["text", *texts]).encode(encoding))] == texts
 
 
+def test_a_long_line_of_utf8_is_utf8_wherever_the_sample_cuts_it(read):
+    assert read("text\n" + "灯" * 2000) == [{"text": "灯" * 2000}]
+
+
 def test_a_byte_order_mark_outranks_the_stated_encoding(read):
     assert read(f"\ufefftext\n{GERMAN}", encoding="cp1251") == [{"text": GERMAN}]
 
 
 def test_bytes_in_another_encoding_are_refused_with_their_line(read):
-    with pytest.raises(BadInput, match=r"Line 42: .* broken character"):
+    with pytest.raises(UnclearEncoding, match=r"Line 42: .* broken character"):
         read(("id,text\n" + "1,café\n" * 40).encode() + "2,café\n".encode("cp1252"))
 
 

@@ -243,7 +243,12 @@ def test_every_item_needs_a_vector_of_the_first_ones_length(owner, work):
 
 
 def test_the_encoding_can_be_stated_when_the_import_asks_for_it(texts, work):
-    content = "text\nPříliš pozdě\n".encode("cp1250")
+    content = "text\nLamba değişmedi\n".encode("cp1254")
     assert "State the encoding" in texts.load(work, content)["error"]
-    texts.load(work, content, encoding="cp1250")
-    assert texts.export()[-1]["text"] == "Příliš pozdě"
+    assert "notes" not in texts.load(work, content, encoding="cp1254")["report"]
+    assert texts.export()[-1]["text"] == "Lamba değişmedi"
+
+
+def test_the_report_names_an_encoding_that_was_detected(texts, work):
+    report = texts.load(work, "text\nJe n'ai pas reçu ma lampe\n".encode("cp1252"))["report"]
+    assert report["notes"] == ["The file is not UTF-8, and was read as Windows-1252 (Western)."]
