@@ -7,7 +7,7 @@ from rest_framework import serializers
 from labeling.api.endpoints import Call, Routes
 from labeling.api.pages import Page
 from labeling.api.shapes import Body, Reply
-from labeling.services import people
+from labeling.services import passwords, people
 
 TOKENS = "account/tokens/"
 routes = Routes()
@@ -40,7 +40,7 @@ def change_password(call: Call) -> None:
 
     Your browsers are signed out and your tokens stay. After ten wrong tries it is a 429.
     """
-    people.change_password(user=call.user, **call.body)
+    passwords.change_password(user=call.user, **call.body)
 
 
 @routes.get(TOKENS, reply=TokenReply, paged=True)

@@ -1,9 +1,7 @@
-"""Users, their passwords and tokens, and their roles in data sets."""
+"""Users, their tokens, and their roles in data sets."""
 
 import hashlib
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 
 from django.contrib.auth.password_validation import validate_password
@@ -13,17 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from labeling import limits
-from labeling.errors import BadInput, Conflict, NotFound, TooFrequent
+from labeling.errors import BadInput, Conflict, NotFound
 from labeling.files.values import check_values
 from labeling.models import Dataset, Member, Query, Token, User
-from labeling.models.people import PasswordTry
 from labeling.services.access import Role, locked, require
 from labeling.services.classes import clean_text
 from labeling.services.queries import release
 
 SIGN_IN_LINK_LIFE = timedelta(days=1)
-PASSWORD_TRIES = 10
-TRIES_WINDOW = timedelta(minutes=10)
 
 
 def create_user(*, name: str, admin: bool = False, password: str | None = None) -> User:
@@ -49,41 +44,6 @@ def find_user(name: str) -> User:
     if user is None:
         raise BadInput(f"There is no user {name}. An operator adds one with `fewlabel adduser`.")
     return user
-
-
-@contextmanager
-def password_try(name: str) -> Iterator[None]:
-    """Around a check of this user's password, which raises if it is wrong. Limits the guessing.
-
-    A try counts before its check, so that guesses sent together cannot all slip through, and
-    names without an account count alike, so that the refusal tells nobody which exist.
-    """
-    PasswordTry.objects.filter(at__lt=timezone.now() - TRIES_WINDOW).delete()
-    this = PasswordTry.objects.create(name=digest_of(name))
-    tries = PasswordTry.objects.filter(name=this.name)
-    if tries.count() > PASSWORD_TRIES:
-        this.delete()
-        raise TooFrequent(
-            f"Too many wrong passwords. Wait {TRIES_WINDOW.seconds // 60} minutes, or ask whoever "
-            "runs this server for a sign-in link.",
-            TRIES_WINDOW.seconds,
-        )
-    yield
-    tries.delete()
-
-
-def change_password(*, user: User, old: str, new: str) -> None:
-    """Signs the user's browsers out; API tokens stay. A first password needs no `old`."""
-    if user.has_usable_password():
-        with password_try(user.username):
-            if not user.check_password(old):
-                raise BadInput("That is not your current password.")
-    try:
-        validate_password(new, user)
-    except ValidationError as error:
-        raise BadInput(" ".join(error.messages)) from None
-    user.set_password(new)
-    user.save(update_fields=["password"])
 
 
 def new_secret() -> str:

@@ -1,6 +1,7 @@
 """Signing in, joining by invitation, and a user's password and API tokens."""
 
-from typing import Any
+from datetime import timedelta
+from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
@@ -15,11 +16,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from labeling import limits
-from labeling.services import invitations, people
+from labeling.services import invitations, passwords, people
 from labeling.web.pages import page, posted, refusals_in, show, user_of
 from labeling.web.settings_forms import RowForm
 
 PASSWORD_HELP = "At least 8 characters, and not a common password."
+# Marks a browser in which a user has signed in. It signs nobody in.
+BROWSER_COOKIE = "browser"
+BROWSER_COOKIE_LIFE = timedelta(days=365)
 
 
 class SignInForm(AuthenticationForm):
@@ -27,13 +31,15 @@ class SignInForm(AuthenticationForm):
         # A form with a field missing checks no password, so it must not clear the count either.
         if self.errors:
             return self.cleaned_data
-        with people.password_try(self.cleaned_data["username"]):
+        name, request = self.cleaned_data["username"], cast(HttpRequest, self.request)
+        browser = request.get_signed_cookie(BROWSER_COOKIE, "", salt=name) or ""
+        with passwords.password_try(name, known_as=browser, address=request.META["REMOTE_ADDR"]):
             return super().clean()
 
 
 class ChangeForm(PasswordChangeForm):
     def clean_old_password(self) -> str:
-        with people.password_try(self.user.get_username()):
+        with passwords.password_try(self.user.get_username(), known_as=passwords.SIGNED_IN):
             return super().clean_old_password()
 
 
@@ -59,6 +65,9 @@ class SignIn(LoginView):
     form_class = SignInForm
     template_name = "account/sign_in.html"
 
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return _marking_browser(self.request, super().form_valid(form))
+
 
 @never_cache
 @require_GET
@@ -71,7 +80,7 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     elif not request.user.is_authenticated:
         messages.error(request, "This sign-in link was used already, or has expired.")
         return redirect_to_login(target)
-    return HttpResponseRedirect(target)
+    return _marking_browser(request, HttpResponseRedirect(target))
 
 
 @never_cache
@@ -86,7 +95,7 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
             name, password = form.cleaned_data["name"], form.cleaned_data["password"]
             member = invitations.accept_as_new_user(secret=secret, name=name, password=password)
             login(request, member.user)
-            return redirect("dataset", found.dataset_id)
+            return _marking_browser(request, redirect("dataset", found.dataset_id))
     return show(request, "account/invitation.html", form=form, invitation=found)
 
 
@@ -131,3 +140,16 @@ def revoke_token(request: HttpRequest) -> HttpResponse:
         people.revoke_token(user=user_of(request), token_id=form.cleaned_data["id"])
         messages.success(request, "The token is revoked.")
     return redirect("account")
+
+
+def _marking_browser(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    response.set_signed_cookie(
+        BROWSER_COOKIE,
+        people.new_secret(),
+        salt=request.user.get_username(),
+        max_age=BROWSER_COOKIE_LIFE,
+        path=reverse("sign-in"),
+        httponly=True,
+        samesite="Lax",
+    )
+    return response

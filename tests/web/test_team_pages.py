@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from labeling.models import User
 from labeling.models.people import PasswordTry
-from labeling.services import people, proposals, review
+from labeling.services import passwords, people, proposals, review
 from tests.web import scenes
 from tests.web.reading import words
 
@@ -65,6 +65,23 @@ def test_ten_wrong_passwords_pause_signing_in_for_that_name(owner):
     PasswordTry.objects.update(at=F("at") - timedelta(minutes=10))
     assert sign_in("first", scenes.PASSWORD).status_code == 302
     assert not PasswordTry.objects.exists()
+
+
+def test_other_peoples_guesses_lock_nobody_out(owner, monkeypatch):
+    def sign_in(password, address, browser=None):
+        form = {"username": "first", "password": password}
+        return (browser or Client()).post(reverse("sign-in"), form, REMOTE_ADDR=address).status_code
+
+    monkeypatch.setattr(passwords, "TRIES", 2)
+    monkeypatch.setattr(passwords, "TRIES_FROM_ALL_ADDRESSES", 3)
+    own, colleagues = Client(), Client()
+    colleagues.get(people.sign_in_path(user=people.create_user(name="colleague")))
+    assert [sign_in("guess", "192.0.2.1", colleagues) for _ in range(3)] == [200, 200, 429]
+    assert sign_in(scenes.PASSWORD, "192.0.2.2", own) == 302
+    assert [sign_in("guess", "192.0.2.3") for _ in range(2)] == [200, 429]
+    own.post(reverse("sign-out"))
+    assert sign_in(scenes.PASSWORD, "192.0.2.1", own) == 302
+    assert [sign_in("guess", "192.0.2.1", own) for _ in range(3)] == [200, 200, 429]
 
 
 def test_a_named_token_is_listed_and_can_be_revoked(client, owner):
