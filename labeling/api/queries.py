@@ -7,7 +7,7 @@ from rest_framework import serializers
 from labeling.api.datasets import Counts
 from labeling.api.endpoints import DATASET, Call, Routes
 from labeling.api.pages import Page
-from labeling.api.shapes import Body, OpenReply, Reply
+from labeling.api.shapes import Body, Id, OpenReply, Reply
 from labeling.models import Answer, Dataset, Item, Query
 from labeling.models.team import Doubt
 from labeling.services import answers, history, overview, queries, review
@@ -28,6 +28,14 @@ class NewAnswer(Body):
     label = serializers.CharField(  # type: ignore[assignment]
         allow_null=True, help_text="A class's name, or null for \"can't tell\"."
     )
+    class_id = Id(
+        required=False, help_text="Counts in place of `label`, and outlasts a change of name."
+    )
+
+    @classmethod
+    def read(cls, sent: Any) -> dict[str, Any]:
+        body = super().read(sent)
+        return {"label": body.get("class_id", body["label"])}
 
 
 class NewFlag(Body):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -33,7 +34,7 @@ class QueryQuerySet(models.QuerySet["Query"]):
     def live(self) -> QueryQuerySet:
         """In the queue, or in someone's hands."""
         either = self.filter(state__in=[Query.State.WAITING, Query.State.LEASED])
-        return either.filter(models.Q(first_by=None) | models.Q(state=Query.State.LEASED))
+        return either.filter(Q(first_by=None) | Q(state=Query.State.LEASED))
 
 
 class Query(models.Model):
@@ -78,7 +79,7 @@ class Query(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["dataset", "group"],
-                condition=models.Q(state__in=["waiting", "leased"], first_by=None),
+                condition=Q(state__in=["waiting", "leased"], first_by=None),
                 name="one_live_query_a_group",
             )
         ]
@@ -108,7 +109,7 @@ class Bulk(models.Model):
 class AnswerQuerySet(models.QuerySet["Answer"]):
     def standing(self) -> AnswerQuerySet:
         """Oldest first, without undone ones and those of incomplete imports."""
-        complete = models.Q(origin=None) | models.Q(origin__sequence__isnull=False)
+        complete = Q(origin=None) | Q(origin__sequence__isnull=False)
         return self.filter(complete, undone_at=None).order_by("id")
 
     def said(self, *fields: str) -> Iterable[tuple[Any, ...]]:
@@ -116,10 +117,20 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         return self.values_list(Coalesce("label__merged_into", "label"), *fields)
 
     def in_force(self) -> AnswerQuerySet:
-        """The standing answers, less those that name an archived class."""
+        """The standing answers, less those that name an archived class and those that one of them
+        replaced: a label that was corrected or overruled must not come back."""
         archived = LabelClass.State.ARCHIVED
-        standing = self.standing().exclude(label__state=archived)
-        return standing.exclude(label__merged_into__state=archived)
+        void = Q(label__state=archived) | Q(label__merged_into__state=archived)
+        replacing = Answer.objects.filter(
+            void,
+            Q(how__in=[Answer.How.REVIEWED, Answer.How.BULK])
+            | Q(how=Answer.How.CORRECTED, author=OuterRef("author")),
+            dataset=OuterRef("dataset"),
+            group=OuterRef("group"),
+            pk__gt=OuterRef("pk"),
+            undone_at=None,
+        )
+        return self.standing().exclude(void).exclude(Exists(replacing))
 
 
 class Answer(models.Model):
@@ -156,7 +167,7 @@ class Answer(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["query"], condition=models.Q(undone_at=None), name="one_answer_a_query"
+                fields=["query"], condition=Q(undone_at=None), name="one_answer_a_query"
             )
         ]
         indexes = [

@@ -11,6 +11,7 @@ from labeling.errors import Conflict, NotFound
 from labeling.models import Answer, Dataset, Job, Query, User
 from labeling.models.answers import QueryQuerySet
 from labeling.services import jobs, overlap
+from labeling.services.blindness import blindness_of
 from labeling.services.classes import find_class
 from labeling.services.labels import forget_doubts, labels_changed
 from labeling.services.queries import hand_out, release
@@ -19,7 +20,7 @@ How = Answer.How
 State = Query.State
 
 
-def answer_query(*, user: User, query_id: int, label: str | None) -> Answer:
+def answer_query(*, user: User, query_id: int, label: str | int | None) -> Answer:
     """Store the answer, even if the lease has run out. No label means "can't tell"."""
     with own_query(user, query_id) as (dataset, query):
         chosen = None if label is None else find_class(dataset, label)
@@ -56,19 +57,24 @@ def skip_query(*, user: User, query_id: int) -> None:
 
 
 def undo_query(*, user: User, query_id: int) -> Query:
-    """Take back the user's own answer, with its corrections, or skip; give them the query again."""
+    """Take back the user's own answer, with its corrections, or skip; give them the query again.
+
+    If its item is wanted elsewhere by now, they can still answer it, but it comes without a lease
+    and without its suggestions.
+    """
     with own_query(user, query_id) as (dataset, query):
-        if query.state not in (State.ANSWERED, State.SKIPPED):
-            return query
         if query.state == State.ANSWERED:
             _take_back(dataset, query)
-        _drop_copy(dataset, query)
-        if _like(dataset, query).leased().exists():
-            query.state = State.LAPSED
-            query.save(update_fields=["state"])
-        else:
-            hand_out([query], user, timezone.now())
-        labels_changed(dataset, [query.group])
+        if query.state in (State.ANSWERED, State.SKIPPED):
+            if _wanted_elsewhere(dataset, query):
+                query.state = State.LAPSED
+                query.save(update_fields=["state"])
+            else:
+                _drop_copy(dataset, query)
+                hand_out([query], user, timezone.now())
+            labels_changed(dataset, [query.group])
+        if query.state != State.LEASED:
+            query.suggestions = []
         return query
 
 
@@ -95,6 +101,16 @@ def _take_back(dataset: Dataset, query: Query) -> None:
     dataset.answer_count -= 1
     overlap.after_undo(dataset, query)
     forget_doubts(dataset, [query.group])
+
+
+def _wanted_elsewhere(dataset: Dataset, query: Query) -> bool:
+    """In other hands, or due for a blind answer that a query with suggestions cannot give."""
+    if _like(dataset, query).leased().exists():
+        return True
+    if not query.suggestions:
+        return False
+    blindness = blindness_of(dataset)
+    return query.group in blindness.asked_blind or query.group in blindness.drawable
 
 
 def _drop_copy(dataset: Dataset, query: Query) -> None:

@@ -35,13 +35,17 @@ def clean_text(text: str, what: str, limit: int = NOTE_CHARACTERS) -> str:
     return text.strip()
 
 
-def find_class(dataset: Dataset, name: str) -> LabelClass:
-    """The class that a name stands for, in any letter case, also after it was merged away."""
-    named = dataset.classes.filter(key=class_key(clean_name(name, "class")))
+def find_class(dataset: Dataset, name: str | int) -> LabelClass:
+    """The class of this id, or this name in any letter case, also after it was merged away."""
+    if isinstance(name, int):
+        named = dataset.classes.filter(pk=name)
+    else:
+        named = dataset.classes.filter(key=class_key(clean_name(name, "class")))
     found = named.active().first()
     found = found or dataset.classes.active().filter(pk__in=named.values("merged_into")).first()
     if found is None:
-        raise BadInput(unknown_class(dataset, name))
+        gone = "That class was archived, or is not of this data set."
+        raise BadInput(gone if isinstance(name, int) else unknown_class(dataset, name))
     return found
 
 

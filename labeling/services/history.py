@@ -34,7 +34,7 @@ def with_corrections(answers: list[Answer]) -> list[tuple[Answer, Answer]]:
 
 
 def correct_answer(
-    *, user: User, dataset: Dataset, answer_id: int, label: str | None
+    *, user: User, dataset: Dataset, answer_id: int, label: str | int | None
 ) -> tuple[Answer, Answer]:
     """Supersede the user's answer, and give it with its correction. Safe to send twice.
 

@@ -10,6 +10,8 @@ from labeling.services.queries import SECOND_OPINION_RANK
 from sslcore.crowd.noise import too_noisy
 
 State = Query.State
+# The overview asks on every refresh, and these settle the rate to about 1%.
+LATEST_PAIRS = 2_000
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,12 @@ def after_undo(dataset: Dataset, query: Query) -> None:
 
 
 def disagreement(dataset: Dataset) -> Disagreement:
-    """One indexed read of the second opinions. As in an audit, corrections are left out."""
+    """One indexed read of the latest second opinions. As in an audit, corrections are left out."""
     label = Coalesce("label__merged_into", "label", 0, output_field=Answer._meta.pk)
     first = dataset.answers.filter(group=OuterRef("group"), how=Answer.How.BLIND, undone_at=None)
     first = first.exclude(query__reason=Query.Reason.DUEL).exclude(author=OuterRef("author"))
-    second = dataset.answers.filter(how=Answer.How.SECOND, undone_at=None)
+    second = dataset.answers.filter(how=Answer.How.SECOND, undone_at=None).order_by("-id")
     said = second.values_list(label, Subquery(first.order_by("id").values_list(label)[:1]))
-    differs = [one != other for one, other in said if other is not None]
+    differs = [one != other for one, other in said[:LATEST_PAIRS] if other is not None]
     pairs, differ = len(differs), sum(differs)
     return Disagreement(pairs, differ, *too_noisy(pairs, differ, dataset.target) or ())

@@ -87,7 +87,7 @@ def cases_of(dataset: Dataset, doubts: Sequence[Doubt]) -> list[Case]:
     return [Case(doubt, answers[doubt.group], flags[doubt.group]) for doubt in doubts]
 
 
-def decide(*, user: User, dataset: Dataset, item_id: int, label: str | None) -> Answer:
+def decide(*, user: User, dataset: Dataset, item_id: int, label: str | int | None) -> Answer:
     """Settle an item's label and close its doubts. Safe to send twice."""
     require(user, dataset, Role.REVIEWER)
     with locked(dataset):
@@ -95,7 +95,10 @@ def decide(*, user: User, dataset: Dataset, item_id: int, label: str | None) -> 
         chosen = None if label is None else find_class(dataset, label)
         decision = dataset.answers.standing().filter(group=item.group).last()
         same = (Answer.How.REVIEWED, user.pk, chosen and chosen.pk)
-        if not decision or (decision.how, decision.author_id, decision.label_id) != same:
+        doubts = dataset.doubts.open().filter(group=item.group)
+        repeated = decision and (decision.how, decision.author_id, decision.label_id) == same
+        # New doubts get a decision of their own, so that undoing it leaves the earlier one.
+        if not decision or not repeated or doubts.exists():
             decision = dataset.answers.create(
                 item=item,
                 group=item.group,
@@ -105,7 +108,7 @@ def decide(*, user: User, dataset: Dataset, item_id: int, label: str | None) -> 
             )
             queries.withdraw(dataset, [item.group])
             labels_changed(dataset, [item.group])
-        dataset.doubts.open().filter(group=item.group).update(closed=True, decision=decision)
+            doubts.update(closed=True, decision=decision)
     return decision
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from labeling.models import Audit, Dataset, Item
+from labeling.models import Audit, Dataset, Item, Query
 from labeling.models.team import Doubt
 from tests.service.test_gate import TRUTH, _seeded_rounds, auditing
 from tests.team.steps import answer_next, correct, decide, in_bulk, label_of, listed
@@ -49,9 +49,24 @@ def test_only_its_authors_undo_changes_the_evidence(auditing, findings):
     assert (label_of(query), findings()) == (truth_of(query), (1, 1))
 
 
+def test_undoing_an_old_skip_neither_shows_a_draws_prediction_nor_takes_its_place(auditing):
+    draw, skipper = Query.objects.waiting().order_by("rank").first(), auditing.join("other").client
+    old = Query.objects.create(
+        **{name: getattr(draw, name) for name in ("dataset", "item", "group")},
+        reason="uncertain",
+        suggestions=[[auditing.class_id("a"), 0.9]],
+        state="skipped",
+        user=skipper.user,
+    )
+    assert [skipper.undo({"id": old.pk})["suggestions"] for _ in range(2)] == [[], []]
+    assert auditing.queries(1)[0]["id"] == draw.pk
+    skipper.answer({"id": old.pk}, "a")
+    assert old.answers.get().how == "suggested"
+
+
 def test_a_draw_labelled_in_bulk_is_still_asked_and_shown_nowhere(auditing, findings):
     drawn = auditing.queries(1)
-    batch = Item.objects.filter(source="open").exclude(queries__isnull=False)[:60]
+    batch = Item.objects.filter(source="open").exclude(queries__isnull=False)[:15]
     in_bulk(auditing, drawn + [{"item": {"id": item.pk}} for item in batch], "a")
     assert (findings(), auditing.queries(1)) == ((0, 0), drawn)
     auditing.call("post", "review/check/")

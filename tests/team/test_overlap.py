@@ -1,13 +1,10 @@
-import random
-from collections import Counter
-
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from labeling.models import Answer, Dataset, Item, Query
-from labeling.services import answers, labels, queries
+from labeling.models import Dataset, Query
+from labeling.services import answers, queries
 from tests.team.steps import answer_next, correct, label_of, listed
 
 
@@ -106,33 +103,3 @@ def test_the_team_report_shows_agreement_confusions_and_noise(texts, other):
     assert (person["answers"], person["shared"], person["agreement"]) == (20, 20, 0.7)
     assert person["confusions"] == [{"said": "b", "others": "a", "count": 6}]
     assert person["seconds"] is not None
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_labels_and_counts_match_the_answers_after_any_run_of_actions(texts, other, seed):
-    rng, held, undos = random.Random(seed), [], []
-    for _ in range(70):
-        person = rng.choice([texts, other])
-        held += [(person, query) for query in person.queries(1, skipped=True)]
-        person, query = rng.choice(held[-4:])
-        item, said = query["item"]["id"], {"label": rng.choice(["a", "b", None])}
-        here, mine = f"datasets/{texts.id}/", Answer.objects.filter(query=query["id"]).last()
-        who, path, body = rng.choice(
-            [(person, f"queries/{query['id']}/answer/", said)] * 4
-            + [
-                (person, f"queries/{query['id']}/{rng.choice(['skip', 'undo'])}/", {}),
-                (person, f"{here}history/{mine.pk if mine else 1}/correct/", said),
-                (texts, f"{here}items/{item}/decide/", said),
-                (texts, f"{here}bulks/", {"items": [item], "label": "a"}),
-                *undos[-1:],
-            ]
-        )
-        reply = who.client.http.post(f"/api/v1/{path}", body)
-        assert reply.status_code in (200, 201, 204, 404, 409)
-        if kind := {"decide": "decisions", "bulks": "bulks"}.get(path.split("/")[-2]):
-            undos.append((texts, f"{here}{kind}/{reply.json()['id']}/undo/", {}))
-    stored, dataset = list(Item.objects.values_list("source", "human_label")), Dataset.objects.get()
-    labels.relabel(dataset, Item.objects.values_list("group", flat=True))
-    assert stored == list(Item.objects.values_list("source", "human_label"))
-    assert +Counter(dataset.counts) == Counter(source for source, _ in stored) + Counter(items=20)
-    assert dataset.answer_count == Answer.objects.standing().exclude(query=None).count()

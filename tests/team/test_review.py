@@ -1,3 +1,5 @@
+import pytest
+
 from labeling.models import Answer, Dataset, Item, Job
 from labeling.services import labels
 from tests.service.client import blobs
@@ -26,6 +28,41 @@ def test_a_decision_outranks_a_conflict_until_it_is_undone(texts, other, work):
     assert (label_of(first), kinds(texts)) == ("a", ["conflict"])
     correct(other, "a")
     assert kinds(texts) == []
+
+
+@pytest.mark.parametrize("route", ["correction", "decision", "bulk"])
+def test_archiving_a_class_reopens_its_items_and_revives_no_replaced_label(texts, work, route):
+    added = texts.call("post", "classes/", {"name": "c"})
+    query = answer_next(texts, "a")
+    if route == "correction":
+        correct(texts, "c")
+    else:
+        decide(texts, query, "c") if route == "decision" else in_bulk(texts, [query], "c")
+    texts.call("delete", f"classes/{added['id']}/")
+    assert (label_of(query), texts.counts("human", "open")) == (None, (0, 20))
+    work()
+    (again,) = [each for each in texts.queries(20) if each["item"] == query["item"]]
+    texts.client.answer(again, "b")
+    assert label_of(query) == "b"
+
+
+def test_undoing_a_second_decision_leaves_the_first(texts):
+    query = answer_next(texts, "a")
+    decide(texts, query, "b")
+    texts.call("post", f"items/{query['item']['id']}/flag/", {})
+    second = decide(texts, query, "b")
+    assert decide(texts, query, "b") == second
+    texts.call("post", f"decisions/{second['id']}/undo/")
+    assert (label_of(query), kinds(texts)) == ("b", ["flag"])
+
+
+def test_an_answer_by_id_keeps_its_class_when_two_swap_their_names(texts):
+    (query,), a, b = texts.queries(1), texts.class_id("a"), texts.class_id("b")
+    for class_id, name in [(a, "spare"), (b, "a"), (a, "b")]:
+        texts.call("patch", f"classes/{class_id}/", {"name": name})
+    path = f"queries/{query['id']}/answer/"
+    texts.client.call("post", path, {"label": "a", "class_id": a + b}, status=400)
+    assert texts.client.call("post", path, {"label": "a", "class_id": a})["label"] == "b"
 
 
 def test_a_late_answer_does_not_overturn_a_decision(texts, other):

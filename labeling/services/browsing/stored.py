@@ -18,7 +18,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast, Coalesce, Round
 
-from labeling.models import Answer, Dataset, Item
+from labeling.models import Answer, Dataset, Item, LabelClass
 
 UNCLEAR = 0
 _UNANSWERED = -1
@@ -32,14 +32,14 @@ def accepted_labels(dataset: Dataset) -> np.ndarray:
     Those that a human answer overrides are among them, so that an answer changes nothing here.
     """
     valid = dataset.certificates.filter(withdrawn_at=None).values_list("id", flat=True)
-    return _accepted(dataset, (dataset.created_at, dataset.classes_version), tuple(valid))
+    return _accepted(dataset, _era(dataset), tuple(valid))
 
 
 def human_labels(dataset: Dataset) -> np.ndarray:
     """Two rows: item ids, and class ids or `UNCLEAR`. Only what may have changed is read again."""
-    memory = _memory(dataset, (dataset.created_at, dataset.items_version, dataset.classes_version))
+    memory = _memory(dataset, _era(dataset))
     known = memory.get("labels")
-    if known is None or known.version < dataset.answers_version:
+    if known is None or known.version < _version(dataset):
         known = memory["labels"] = _read(dataset, known)
     return known.labels
 
@@ -68,10 +68,20 @@ class _Joined(Aggregate):
 
 @dataclass(frozen=True)
 class _Known:
-    version: int
+    version: tuple[int, int]
     last_answer: int
     last_undo: datetime
     labels: np.ndarray
+
+
+def _era(dataset: Dataset) -> object:
+    """Changes when all must be read again: after a merge or archiving, or in another database."""
+    retired = dataset.classes.filter(state__in=[LabelClass.State.MERGED, LabelClass.State.ARCHIVED])
+    return dataset.created_at, retired.count()
+
+
+def _version(dataset: Dataset) -> tuple[int, int]:
+    return dataset.items_version, dataset.answers_version
 
 
 def _read(dataset: Dataset, known: _Known | None) -> _Known:
@@ -91,12 +101,16 @@ def _read(dataset: Dataset, known: _Known | None) -> _Known:
         labels = integers(items.filter(source__in=_ANSWERED), "id", label)
     else:
         undone = dataset.bulks.filter(undone_at__gt=known.last_undo)
+        # An import's rows are written before it completes, so their ids do not tell their time.
+        imported = dataset.imports.filter(sequence__gt=known.version[0])
         touched = (
             dataset.answers.filter(pk__gt=known.last_answer)
             .values("group")
             .union(
                 singles.filter(undone_at__gt=known.last_undo).values("group"),
                 Answer.objects.filter(bulk__in=undone).values("group"),
+                Answer.objects.filter(origin__in=imported).values("group"),
+                Item.objects.filter(origin__in=imported, source__in=_ANSWERED).values("group"),
                 dataset.doubts.conflicts().values("group"),  # A job changes their consensus.
                 all=True,
             )
@@ -104,7 +118,7 @@ def _read(dataset: Dataset, known: _Known | None) -> _Known:
         fresh = integers(items.filter(group__in=touched), "id", label)
         kept = known.labels.compress(~np.isin(known.labels[0], fresh[0]), axis=1)
         labels = np.hstack([kept, fresh[:, fresh[1] != _UNANSWERED]])
-    return _Known(dataset.answers_version, last_answer, last_undo, _by_id(labels))
+    return _Known(_version(dataset), last_answer, last_undo, _by_id(labels))
 
 
 @lru_cache(maxsize=4)
