@@ -10,6 +10,7 @@ from labeling.models import Dataset
 from labeling.models.team import Doubt
 from labeling.services import overview, review, team
 from labeling.services.access import Role
+from labeling.web.labelling import outbox_name
 from labeling.web.pages import dataset_page, show, user_of
 
 CASES = 50
@@ -41,11 +42,13 @@ def review_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         counts=counts,
         everything=sum(counts.values()),
         cases=[_shown(dataset, case) for case in cases],
+        real_mistakes=sum(queue.filter(kind=Doubt.Kind.MISTAKE).values_list("chance", flat=True)),
         auditing=dataset.audits.asking().exists(),
         too_few=dataset.human_count < review.FEWEST_LABELS and review.FEWEST_LABELS,
         setup={
             "dataset": dataset.pk,
-            "classes": list(dataset.classes.active().values_list("name", flat=True)),
+            "classes": list(dataset.classes.active().values("id", "name", "description")),
+            "outbox": outbox_name(user, dataset),
             "start": start,
             "total": total,
         },

@@ -30,14 +30,20 @@ def test_a_reviewer_keeps_changes_and_undoes_by_keyboard(page, disputed):
     expect(page.locator("#progress")).to_have_text("1 of 1")
     page.keyboard.press("Space")
     expect(page.locator("#progress")).to_have_text("“delivery”")
-    decisions = disputed.answers.standing().filter(how="reviewed")
-    assert [each.label.name for each in decisions] == ["billing", "lost_card", "delivery"]
+    assert decided(page, disputed) == ["billing", "lost_card", "delivery"]
 
 
-def test_a_decision_that_was_not_saved_is_named_and_stays_in_the_queue(page, disputed):
-    page.context.set_offline(True)
-    page.keyboard.press("Space")
-    expect(page.locator("#trouble")).to_contain_text("Not saved: “delivery” for case 1.")
-    page.context.set_offline(False)
+def test_decisions_and_undos_outlast_a_dropped_network_and_a_reload(page, disputed):
+    page.route("**/decide/", lambda route: route.abort())
+    for key in ["Space", "Enter", "ArrowLeft"]:
+        page.keyboard.press(key)
     page.reload()
-    expect(page.locator("#progress")).to_have_text("1 of 3")
+    expect(page.locator("#save-state")).to_have_text("3 not saved")
+    expect(page.locator("#progress")).to_have_text("1 of 2")
+    page.unroute("**/decide/")
+    assert decided(page, disputed) == ["delivery"]
+
+
+def decided(page, dataset):
+    expect(page.locator("#save-state")).to_have_text("All saved")
+    return [each.label_name for each in dataset.answers.standing().filter(how="reviewed")]

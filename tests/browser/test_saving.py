@@ -68,15 +68,42 @@ def test_an_answer_waits_out_an_expired_sign_in(page, tickets):
     assert saved(page, tickets) == {first: "billing"}
 
 
-def test_a_refused_answer_is_named_and_its_item_comes_back(page, owner, tickets):
-    billing = tickets.classes.get(name="billing")
-    classes.edit_class(user=owner, dataset=tickets, class_id=billing.pk, name="payments")
+@pytest.mark.long
+def test_an_answer_waits_while_someone_else_is_signed_in(page, tab_of, tickets):
+    own = page.context.cookies()
+    page.context.add_cookies(tab_of(scenes.member(tickets, "reviewer")).context.cookies())
     first = press(page, "1")
+    expect(page.locator("#signed-out")).to_be_visible()
+    page.context.add_cookies(own)
+    assert saved(page, tickets) == {first: "billing"}
+
+
+@pytest.mark.long
+def test_a_second_tab_sends_nothing_twice_even_without_https(page, tickets):
+    page.context.add_init_script("delete Navigator.prototype.locks")
+    page.reload()
+    page.context.new_page().goto(reverse("dataset", args=[tickets.pk]))
+    sent = []
+    page.context.on("request", lambda request: sent.append(request.url.split("/")[-2]))
+    first = press(page, "1")
+    page.keyboard.press("ArrowLeft")
+    press(page, "2")
+    assert saved(page, tickets) == {first: "delivery"}
+    assert [each for each in sent if each in ("answer", "undo")] == ["answer", "undo", "answer"]
+
+
+def test_an_answer_follows_a_renamed_class_and_is_named_if_that_was_archived(page, owner):
+    dataset = scenes.with_texts(owner, classes=["billing", "delivery", "other"])
+    open_screen(page, dataset)
+    billing, _, other = dataset.classes.active()
+    classes.edit_class(user=owner, dataset=dataset, class_id=billing.pk, name="payments")
+    classes.archive_class(user=owner, dataset=dataset, class_id=other.pk)
+    first, second = press(page, "1"), press(page, "3")
     expect(page.locator(".choice bdi")).to_have_text(["payments", "delivery"])
-    expect(page.locator("#refused")).to_contain_text("was not saved. Unknown class 'billing'")
-    assert press(page, "1") == first
+    expect(page.locator("#refused")).to_contain_text("was not saved. That class was archived")
+    assert press(page, "2") == second
     page.get_by_role("button", name="Dismiss").click()
-    assert saved(page, tickets) == {first: "payments"}
+    assert saved(page, dataset) == {first: "payments", second: "delivery"}
 
 
 def test_answers_are_saved_where_the_browser_forbids_storage(page, tickets):

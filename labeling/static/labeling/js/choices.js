@@ -2,17 +2,10 @@
 // Their order never depends on the item, and without suggestions nothing is marked.
 
 import { byId, element, setText } from "./dom.js";
+import { matching, searchable, wordsOf } from "./matching.js";
 
 const LIKELIEST = 4;
 const MOST_MATCHES = 12;
-
-const wordsOf = (text) =>
-  text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .split(/[\s_\-./]+/)
-    .filter(Boolean);
 
 export class Choices {
   filter = byId("filter");
@@ -25,9 +18,8 @@ export class Choices {
   constructor(classes, onChoose) {
     this.#onChoose = onChoose;
     this.#all = [...byId("classes").children].map((button, at) => {
-      const { name, description } = classes[at];
-      button.onclick = () => onChoose(name);
-      return { name, description, words: wordsOf(name), about: wordsOf(description), button };
+      button.onclick = () => onChoose(classes[at].name);
+      return { ...searchable(classes[at]), button };
     });
     this.filter?.addEventListener("input", () => this.#narrow());
   }
@@ -63,7 +55,7 @@ export class Choices {
   // The long list is never changed, only put away: laying it out again would delay the next item.
   #narrow() {
     const typed = wordsOf(this.filter.value);
-    const best = typed.length ? this.#matching(typed) : this.#likeliest();
+    const best = typed.length ? matching(this.#all, this.filter.value) : this.#likeliest();
     const shortlist = best.slice(0, MOST_MATCHES).map((listed) => this.#shortlisted(listed));
     byId("likeliest").replaceChildren(...shortlist.map(({ button }) => button));
     byId("class-list").classList.toggle("away", typed.length > 0);
@@ -72,14 +64,6 @@ export class Choices {
     const unmatched = typed.length && !best.length ? "No class matches." : "";
     setText(byId("no-match"), more ? `${more} more match; keep typing.` : unmatched);
     this.#highlight(shortlist[0]);
-  }
-
-  #matching(typed) {
-    const fits = this.#all.map((choice) => [fit(choice, typed), choice]);
-    return fits
-      .filter(([how]) => how)
-      .sort(([a], [b]) => b - a)
-      .map(([, choice]) => choice);
   }
 
   #likeliest() {
@@ -113,15 +97,4 @@ export class Choices {
     choice?.button.classList.add("highlighted");
     byId("highlighted").textContent = choice ? `Enter chooses ${choice.name}` : "";
   }
-}
-
-/** How well a class fits what was typed: 0 not at all, 1 by its description, 5 by its very name. */
-function fit({ words, about }, typed) {
-  const [name, text] = [words.join(" "), typed.join(" ")];
-  const begin = (some) => typed.every((part) => some.some((word) => word.startsWith(part)));
-  if (name === text) return 5;
-  if (name.startsWith(text)) return 4;
-  if (begin(words)) return 3;
-  if (typed.every((part) => name.includes(part))) return 2;
-  return begin([...words, ...about]) ? 1 : 0;
 }

@@ -1,6 +1,6 @@
 // A person's earlier answers, each with a way to correct it.
 
-import { api } from "./api.js";
+import { answerWith, api } from "./api.js";
 import { byId, element, setText } from "./dom.js";
 import { glimpse, nameItem } from "./item.js";
 
@@ -62,7 +62,7 @@ export class History {
       this.#onCorrect(entry.query);
       this.#outbox.add({
         path: `datasets/${this.#setup.dataset}/history/${entry.id}/correct/`,
-        body: { label: given || null },
+        body: answerWith(given || null, this.#setup.classes),
         what: `The correction for ${nameItem(entry)}`,
       });
       menu.focus();

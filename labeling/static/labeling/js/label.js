@@ -1,6 +1,6 @@
 // The labelling screen: keys and clicks go to the queue, and the next item shows at once.
 
-import { api } from "./api.js";
+import { answerWith, api } from "./api.js";
 import { Choices } from "./choices.js";
 import { byId, setText } from "./dom.js";
 import { Guide } from "./guide.js";
@@ -19,7 +19,9 @@ const BUSY_POLL_MS = 20_000;
 const setup = JSON.parse(byId("setup").textContent);
 const outbox = new Outbox(setup.outbox, onOutboxChange);
 const queue = new Queue(setup.dataset, outbox);
-const choices = new Choices(setup.classes, (label) => settle("answer", { label }, `“${label}”`));
+const choices = new Choices(setup.classes, (name) =>
+  settle("answer", answerWith(name, setup.classes), `“${name}”`),
+);
 
 let onScreen;
 // The flag or proposal just made about the item on screen.
@@ -87,11 +89,10 @@ function topUp(options) {
 async function checkDataset() {
   const dataset = await api(`datasets/${setup.dataset}/`);
   drawCounts(dataset.counts);
-  const sorted = (list) => JSON.stringify(list.toSorted());
-  const names = setup.classes.map(({ name }) => name);
+  const names = setup.classes.toSorted((a, b) => a.id - b.id).map(({ name }) => name);
   // The page was drawn for the classes and columns of that moment.
   const firstItems = dataset.counts.items > 0 && !setup.items;
-  const changed = firstItems || sorted(dataset.classes) !== sorted(names);
+  const changed = firstItems || JSON.stringify(dataset.classes) !== JSON.stringify(names);
   if (changed && !outbox.waiting.length && !openDialog()) location.reload();
   return dataset;
 }
@@ -151,7 +152,6 @@ byId("undo").onclick = undo;
 byId("skip").onclick = () => settle("skip", {}, "Skip");
 byId("unclear").onclick = () => settle("answer", { label: null }, "“Can’t tell”");
 byId("show-skipped").onclick = () => topUp({ skipped: true });
-byId("refused").querySelector("button").onclick = () => outbox.dismissRefused();
 
 // With an item on screen, leases are not renewed: a tab left open must not hold up an audit.
 async function poll() {

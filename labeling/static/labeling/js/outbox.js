@@ -2,41 +2,39 @@
 // An entry leaves only when the server has taken it, or stays as refused until it is dismissed.
 
 import { api } from "./api.js";
+import { Shelf } from "./shelf.js";
 
 const RETRY_MS = 1_000;
 
 export class Outbox {
   /** Why sending has stalled: "", "offline" or "signed-out". */
   trouble = "";
-  #name;
+  #shelf;
   #onChange;
-  #memory = null;
-  #sending = false;
-  #attempt;
+  #attempt = null;
   #retry;
 
   /** `onChange` gets the server's reply, if an entry was just saved. */
   constructor(name, onChange) {
-    this.#name = name;
+    // The tab that made an entry sends it. This one steps in only if it is still there later.
+    this.#shelf = new Shelf(name, () => this.#rest());
     this.#onChange = onChange;
-    addEventListener("online", () => this.send());
-    addEventListener("storage", (event) => event.key === name && this.send());
-    addEventListener("beforeunload", (event) => {
-      if (this.#memory?.length) event.preventDefault();
-    });
   }
 
   get waiting() {
-    return this.#read().filter((entry) => !entry.refusal);
+    return this.#shelf.entries.filter((entry) => !entry.refusal);
   }
 
   get refused() {
-    return this.#read().filter((entry) => entry.refusal);
+    return this.#shelf.entries.filter((entry) => entry.refusal);
   }
 
-  /** `entry` has the `path` to post its `body` to, and `what` to name it by. */
+  /**
+   * `entry` has the `path` to post its `body` to, and `what` to name it by. It may have a second
+   * path to post to `next`, in which `ID` stands for the id in the first reply.
+   */
   add(entry) {
-    this.#write([...this.#read(), { ...entry, id: Math.random() }]);
+    this.#shelf.add(entry);
     this.send();
   }
 
@@ -46,60 +44,43 @@ export class Outbox {
   }
 
   dismissRefused() {
-    this.#write(this.waiting);
+    for (const entry of this.refused) this.#shelf.remove(entry);
     this.#onChange();
   }
 
   async send() {
     this.#onChange();
-    if (this.#sending) return;
-    this.#sending = true;
+    if (this.#attempt) return;
+    await (this.#attempt = this.#drain());
+    this.#attempt = null;
+    this.#shelf.endTurn();
+    this.#rest();
+  }
+
+  #rest() {
     clearTimeout(this.#retry);
-    // Tabs share the entries. Browsers offer the lock only on HTTPS and localhost.
-    const drain = () => this.#drain();
-    await (this.#attempt = navigator.locks?.request(this.#name, drain) ?? drain());
-    this.#sending = false;
-    if (this.waiting.length)
-      this.#retry = setTimeout(() => this.send(), this.trouble ? RETRY_MS : 0);
+    if (this.waiting.length) this.#retry = setTimeout(() => this.send(), RETRY_MS);
     else this.trouble = "";
     this.#onChange();
   }
 
+  // One tab at a time, or a second copy of an undo could arrive after the answer that follows it.
   async #drain() {
-    for (let entry; (entry = this.waiting[0]);) {
-      let reply, refusal;
+    for (let entry; (entry = this.waiting[0]) && this.#shelf.takeTurn(); ) {
+      let reply;
       try {
         reply = await api(entry.path, entry.body);
+        if (entry.next) reply = await api(entry.next.replace("ID", reply.id), {});
+        this.#shelf.remove(entry);
       } catch (error) {
         if (error.kind !== "refused") {
           this.trouble = error.kind;
           return;
         }
-        refusal = error.message;
+        this.#shelf.put({ ...entry, refusal: error.message });
       }
       this.trouble = "";
-      const others = this.#read().filter(({ id }) => id !== entry.id);
-      this.#write(reply ? others : [...others, { ...entry, refusal }]);
       this.#onChange(reply);
-    }
-  }
-
-  #read() {
-    try {
-      return this.#memory ?? JSON.parse(localStorage.getItem(this.#name) ?? "[]");
-    } catch {
-      return [];
-    }
-  }
-
-  // Where storage is full or forbidden, entries stay in memory and leaving the page asks first.
-  #write(entries) {
-    try {
-      if (entries.length) localStorage.setItem(this.#name, JSON.stringify(entries));
-      else localStorage.removeItem(this.#name);
-      this.#memory = null;
-    } catch {
-      this.#memory = entries;
     }
   }
 }

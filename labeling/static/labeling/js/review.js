@@ -1,89 +1,76 @@
 // The review page: one case at a time. The next shows at once, and decisions are saved in order.
 
-import { api } from "./api.js";
+import { answerWith } from "./api.js";
 import { byId, element, setText } from "./dom.js";
+import { matching, searchable } from "./matching.js";
+import { Outbox } from "./outbox.js";
+import { drawSaving } from "./status.js";
 
 const MATCHES = 6;
-const TROUBLE = {
-  offline: "The server is not answering.",
-  "signed-out": "Your sign-in has expired; reload the page.",
-};
 
-const { dataset, classes, start, total } = JSON.parse(byId("setup").textContent);
-const cases = [...document.querySelectorAll(".case")];
+const setup = JSON.parse(byId("setup").textContent);
+const { dataset, start } = setup;
+const classes = setup.classes.map(searchable);
+const outbox = new Outbox(setup.outbox, draw);
+const listed = [...document.querySelectorAll(".case")];
+// The server lists a case until its decision has arrived there.
+const lastSent = new Map(outbox.waiting.map((entry) => [entry.item, entry]));
+const settled = ({ dataset: { item } }) => lastSent.has(item) && !lastSent.get(item).next;
+const cases = listed.filter((each) => !settled(each));
+const total = setup.total - (listed.length - cases.length);
 const typed = byId("typed");
-/** What was done with each case before the current one: `{what, later, decision}`. */
+/** What was done with each case before the current one: `{what, later, final, entry}`. */
 const steps = [];
-let saving = Promise.resolve();
-let unsaved = 0;
-
-const call = (path, body) => api(`datasets/${dataset}/${path}`, body);
-const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ");
 
 function draw() {
   const atEnd = steps.length === cases.length;
-  cases.forEach((each, at) => (each.hidden = at !== steps.length));
+  for (const each of listed) each.hidden = each !== cases[steps.length];
+  drawSaving(outbox, outbox.trouble);
   byId("end").hidden = !atEnd;
   byId("other").hidden = byId("unclear").disabled = byId("later").disabled = atEnd;
   byId("back").disabled = !steps.length || Boolean(steps.at(-1).final);
   const left = total - steps.filter(({ later }) => !later).length;
   setText(byId("remaining"), left ? `${left.toLocaleString("en")} still to review.` : "All done.");
-  const place = atEnd ? [] : [`${start + steps.length + 1} of ${total}`];
-  const last = unsaved ? "Saving…" : steps.at(-1)?.what;
-  setText(byId("progress"), [...place, ...(last ? [last] : [])].join(" · "));
+  const place = !atEnd && `${start + steps.length + 1} of ${total}`;
+  setText(byId("progress"), [place, steps.at(-1)?.what].filter(Boolean).join(" · "));
 }
 
-function save(step, request) {
-  unsaved += 1;
-  saving = saving.then(request).then(
-    () => (unsaved -= 1),
-    (error) => {
-      unsaved -= 1;
-      step.later = true;
-      const why = TROUBLE[error.kind] ?? error.message;
-      const list = byId("trouble");
-      list.append(element("li", {}, `Not saved: ${step.item}. ${why}`));
-      list.hidden = false;
-      step.what = "Not saved";
-    },
-  );
-  saving.then(draw);
-}
-
-function advance(step, request) {
+function advance(step, action, body) {
   const { item } = cases[steps.length].dataset;
-  step.item = `${step.what} for case ${start + steps.length + 1}`;
   steps.push(step);
-  if (request) save(step, () => request(`items/${item}/`));
+  if (action) {
+    const what = `${step.what} for case ${start + steps.length}`;
+    step.entry = { path: `datasets/${dataset}/items/${item}/${action}/`, item, body, what };
+    outbox.add(step.entry);
+  }
   typed.value = "";
   narrow();
   document.activeElement.blur();
   draw();
 }
 
-function decide(label) {
-  const step = { what: label === null ? "Can’t tell" : `“${label}”` };
-  advance(step, async (item) => (step.decision = (await call(`${item}decide/`, { label })).id));
+function decide(name) {
+  const what = name === null ? "Can’t tell" : `“${name}”`;
+  advance({ what }, "decide", answerWith(name, classes));
 }
 
 function dismiss() {
-  advance({ what: "Flag dismissed", final: true }, (item) => call(`${item}dismiss/`, {}));
+  advance({ what: "Flag dismissed", final: true }, "dismiss", {});
 }
 
 function back() {
-  const step = steps.pop();
-  step.item = `undoing ${step.item}`;
-  save(step, () => step.decision && call(`decisions/${step.decision}/undo/`, {}));
+  const { entry } = steps.pop();
+  // The decision may still be waiting. Sending it again stores nothing new, and tells its id.
+  const next = `datasets/${dataset}/decisions/ID/undo/`;
+  if (entry) outbox.add({ ...entry, next, what: `Undoing ${entry.what}` });
   document.activeElement.blur();
   draw();
 }
 
 function narrow() {
-  const text = plain(typed.value).trim();
-  const rank = (name) => (plain(name) === text) + plain(name).startsWith(text);
-  const fits = (name) => text && text.split(" ").every((part) => plain(name).includes(part));
-  const best = classes.filter(fits).sort((a, b) => rank(b) - rank(a));
-  const buttons = best.slice(0, MATCHES).map((name, at) => {
+  const text = typed.value.trim();
+  const best = text ? matching(classes, text) : [];
+  const buttons = best.slice(0, MATCHES).map(({ name }, at) => {
     const properties = { className: at ? "" : "primary", onclick: () => decide(name) };
     return element("button", properties, element("bdi", {}, name));
   });
@@ -100,12 +87,12 @@ byId("back").onclick = back;
 byId("unclear").onclick = () => decide(null);
 byId("later").onclick = () => advance({ what: "Left for later", later: true });
 byId("more").onclick = async () => {
-  await saving;
+  await outbox.drained();
+  if (outbox.trouble) return;
   const address = new URL(location);
   address.searchParams.set("passed", start + steps.filter(({ later }) => later).length);
   location.assign(address);
 };
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
@@ -121,4 +108,4 @@ addEventListener("keydown", (event) => {
     if (!event.repeat) button.click();
   } else if (/^\S$/u.test(key)) typed.focus();
 });
-draw();
+outbox.send();

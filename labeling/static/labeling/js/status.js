@@ -1,4 +1,4 @@
-// What the labelling screen says about progress and about saving.
+// What the labelling and review screens say about progress and about saving.
 
 import { byId, element, setText } from "./dom.js";
 
@@ -15,7 +15,8 @@ export function drawCounts(counts) {
 }
 
 /** `trouble` is "", "offline" or "signed-out". */
-export function drawSaving({ waiting, refused }, trouble) {
+export function drawSaving(outbox, trouble) {
+  const { waiting, refused } = outbox;
   const unsaved = waiting.length + refused.length;
   let [state, words] = waiting.length ? ["saving", "Saving…"] : ["saved", "All saved"];
   if (refused.length || (unsaved && trouble)) [state, words] = ["stuck", `${unsaved} not saved`];
@@ -24,6 +25,7 @@ export function drawSaving({ waiting, refused }, trouble) {
   for (const id of ["offline", "signed-out"]) byId(id).hidden = trouble !== id;
 
   byId("refused").hidden = !refused.length;
+  byId("refused").querySelector("button").onclick = () => outbox.dismissRefused();
   const list = byId("refused").querySelector("ul");
   if (list.children.length !== refused.length) {
     const lines = refused.map(({ what, refusal }) => `${what} was not saved. ${refusal}`);
