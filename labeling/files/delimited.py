@@ -7,7 +7,7 @@ from itertools import islice
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.grid import Grid
-from labeling.files.header import check_names, find_header
+from labeling.files.header import find_header
 from labeling.files.source import Source
 
 SAMPLE_LINES = 200
@@ -34,12 +34,11 @@ class DelimitedTable(Grid):
         self.source, self.encoding = source, source.encoding
         lines = first_lines(source)
         self._header = find_header(lines)
-        check_names(self._header.record, self._header.first_rows, self.unit)
         self.description = "TSV" if self._header.separator == "\t" else "CSV"
         self._quoted = True
         if self._header.separator == "\t" and '"' not in lines[self._header.record.line - 1]:
             self._quoted = self._quotes_enclose_cells()
-        self._start()
+        self._start(self._header)
         # A separator may end every row. On some rows only, it means that cells have shifted.
         lengths = [len(row.cells) for row in self._header.first_rows if len(self._names) > 1]
         self._longest = max(len(self._names), min(lengths[:-1] or lengths, default=0))

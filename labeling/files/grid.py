@@ -1,43 +1,39 @@
 """Rows of cells under a header, as in a CSV file or a worksheet."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import compress, filterfalse, islice
+from itertools import chain, compress, islice
 
 from labeling.errors import BadInput
 from labeling.files.formulas import unguard
-from labeling.files.header import Record
-from labeling.files.names import ID, LABEL, TEXT, find_column, has_export_columns, unused_name
+from labeling.files.header import Header, Record, check_names
+from labeling.files.names import has_export_columns, unused_name
+from labeling.files.summaries import are_totals, are_units, filled_in, says_total
 from labeling.files.table import Row, Table
 from labeling.files.values import check_column_count, check_values, is_storable, listed, quoted
-from sslcore.features.columns import is_missing
 
-_TOTAL = re.compile(
-    r"(grand |sub-?)?totals?|total (g[ée]n[ée]ral|geral)|totale|totaal|sum|suma|summa|somme|"
-    r"(gesamt)?summe|gesamt(ergebnis)?|итого|всего|合計|合计|总计|합계",
-    re.IGNORECASE,
-)
-_AMOUNT = re.compile(r"(\w{1,3}\W+)?\W*\d[\W\d]*\w{0,3}|-")
-_NUMBER = re.compile(r"\s*[-+]?\d[\d., ]*")
-_UNIT = re.compile(r"[(\[].{1,20}[)\]]|[^\d\s]{1,5}")
+ROWS_BELOW_UNITS = 5
 
 
 class Grid(Table):
     _guards_formulas = False
 
-    def _start(self) -> None:
+    def _start(self, header: Header) -> None:
         """Read the header. Subclasses call this once `_records` works."""
+        check_names(header.record, header.first_rows, self.unit)
+        if titles := [" ".join(record.filled) for record in header.titles]:
+            self._note(f"Titles above the header were left out: {listed(titles, 3)}.")
         line, self._names = next(self._records())
         self._width = Record(line, self._names).width
         where = f"{self.unit} {line}"
         if not self._width:
             raise BadInput(f"{where}: the header names no column.")
         check_column_count(self._width, where)
-        self._is_export = has_export_columns(self._names)
-        self._guarded = self._guards_formulas and self._is_export
+        is_export = has_export_columns(self._names)
+        self._guarded = self._guards_formulas and is_export
         self._kept = self._used_places()
         self.columns = self._column_names()
+        self._only_items = is_export or len(self.columns) < 2
         check_values(dict.fromkeys(self.columns, ""), where)
 
     @abstractmethod
@@ -49,8 +45,15 @@ class Grid(Table):
         """Called for a row that is longer or shorter than the header."""
 
     def rows(self) -> Iterator[Row]:
+        return self._rows() if self._only_items else self._without_summaries()
+
+    def _without_summaries(self) -> Iterator[Row]:
         rows = self._rows()
-        yield from filterfalse(self._is_units, islice(rows, 1))
+        start = list(islice(rows, ROWS_BELOW_UNITS + 1))
+        if start and are_units(units := filled_in(start[0].values), [r.values for r in start[1:]]):
+            where = self.where(start.pop(0))
+            self._note(f"{where} ({listed([*units.values()])}) was left out as units.")
+        rows = chain(start, rows)
         if (last := next(rows, None)) is None:
             return
         for row in rows:
@@ -79,38 +82,15 @@ class Grid(Table):
                 check_values(values, f"{self.unit} {line}")
             yield Row(line, values)
 
-    def _is_units(self, first: Row) -> bool:
-        """Nothing but signs such as "kg" or "[m/s]", each of them above numbers."""
-        filled = {name: cell.strip() for name, cell in first.values.items() if cell.strip()}
-        if self._is_export or len(self.columns) < 2 or filled.keys() & self._named():
-            return False
-        if not all(_UNIT.fullmatch(cell) and not is_missing(cell) for cell in filled.values()):
-            return False
-        below = [row.values[name] for row in islice(self._rows(), 1, 6) for name in filled]
-        if len(below) < 2 * len(filled) or not all(map(_NUMBER.fullmatch, below)):
-            return False
-        self._note(f"{self.where(first)} ({listed([*filled.values()])}) was left out as units.")
-        return True
-
-    def _named(self) -> set[str | None]:
-        return {find_column(self.columns, name) for name in (ID, TEXT, LABEL)}
-
     def _is_totals(self, last: Row) -> bool:
-        """A word such as "Total" and then only amounts, with a word and a label of its own."""
-        filled = {name: cell.strip() for name, cell in last.values.items() if cell.strip()}
-        if self._is_export or len(self.columns) < 2 or not filled:
+        if not says_total(filled := filled_in(last.values)):
             return False
-        (column, word), *others = filled.items()
-        if not _TOTAL.fullmatch(word.rstrip(": ")):
-            return False
-        if not all(len(cell) < 40 and _AMOUNT.fullmatch(cell) for _, cell in others):
-            return False
-        telling = [name for name in filled if name in (column, find_column(self.columns, LABEL))]
-        earlier = (row.values for row in self._rows() if row.line != last.line)
-        if any(values[name].strip() == filled[name] for values in earlier for name in telling):
-            return False
-        self._note(f"{self.where(last)} ({quoted(word)}) was left out as a row of totals.")
-        return True
+        row = f"{self.where(last)} ({quoted(next(iter(filled.values())))})"
+        if are_totals(filled, (each.values for each in self._rows() if each.line < last.line)):
+            self._note(f"{row} was left out as a row of totals.")
+            return True
+        self._note(f"{row} does not sum up the rows above it, and was read as an item.")
+        return False
 
     def _used_places(self) -> list[bool]:
         """For each place in the header, whether it has a name or any row has a value there."""

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labeling.errors import BadInput
 from labeling.files.names import ID, LABEL, SOURCE, TEXT, has_export_columns
@@ -60,6 +60,7 @@ class Header:
     separator: str
     record: Record
     first_rows: list[Record]
+    titles: list[Record]
 
 
 def find_header(lines: list[str]) -> Header:
@@ -71,7 +72,7 @@ def find_header(lines: list[str]) -> Header:
         raise BadInput("The file has no header and no rows that can be read.")
     header = max(filter(None, readings), key=_plausibility)
     if len(header.record.cells) == 1:
-        return Header(NO_SEPARATOR, header.record, header.first_rows)
+        return replace(header, separator=NO_SEPARATOR)
     return header
 
 
@@ -100,7 +101,7 @@ def header_among(rows: Iterable[tuple[int, list[str]]], separator: str = "") -> 
     if is_pair or not records[0].has_known_name:
         later = range(1, min(len(records), TITLE_ROWS + 1))
         index = next((n for n in later if _follows_titles(records, n)), 0)
-    return Header(separator, records[index], records[index + 1 :])
+    return Header(separator, records[index], records[index + 1 :], records[:index])
 
 
 def _follows_titles(records: list[Record], index: int) -> bool:

@@ -9,9 +9,9 @@ from typing import Any
 
 from labeling.files.formulas import guard
 from labeling.files.names import CONFIDENCE, LABEL, SOURCE, unused_name
-from labeling.files.parquet import write_parquet
+from labeling.files.parquet_export import write_parquet
 from labeling.files.values import as_text, class_key, to_json
-from labeling.files.xlsx import write_xlsx
+from labeling.files.xlsx_export import write_xlsx
 
 CHUNK_CHARACTERS = 32 * 1024
 

@@ -1,11 +1,10 @@
-"""Excel workbooks. A cell keeps its type, and a text is never a formula."""
+"""Reading an Excel workbook. A cell keeps its type."""
 
 import math
 import re
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date, time, timedelta
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,19 @@ from labeling.errors import BadInput, TooLarge
 from labeling.files.archives import BLOCK_BYTES, Damaged, Zip
 from labeling.files.delimited import SAMPLE_LINES
 from labeling.files.grid import Grid
-from labeling.files.header import check_names, header_among
+from labeling.files.header import header_among
 from labeling.files.names import find_column
 from labeling.files.table import Row
 from labeling.files.values import as_text, listed, quoted
 
 WORKBOOK = "xl/workbook.xml"
-# Excel's own limits.
-MOST_ROWS, LONGEST_CELL, EXACT_BELOW = 1_048_576, 32_767, 10**15
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>/]*>')
+# An error such as #N/A, or a formula that the program which wrote it did not work out.
+# A formula whose result is the empty text has t="str".
+_VALUELESS = re.compile(
+    rb' t="e"|<c(?![^<>]* t="str")[^<>]*><f[^<>]*>[^<>]*</f>(?:</c>|<v ?/>|<v></v>)'
+)
 
 
 class _Typed(str):
@@ -38,7 +40,11 @@ class Worksheet(Grid):
     def __init__(self, archive: Zip, wanted: str | None) -> None:
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-        _check_extent(archive)
+        if _scan(archive):
+            self._note(
+                "The workbook has errors such as #N/A, or formulas with no stored result. "
+                "Such cells are read as empty."
+            )
         try:
             with Path(archive.path).open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
@@ -55,12 +61,11 @@ class Worksheet(Grid):
         header = header_among(islice(self._records(), SAMPLE_LINES)) if sheet else None
         if sheet is None or header is None:
             raise BadInput(f"{quoted(wanted or archive.name)} is empty.")
-        check_names(header.record, header.first_rows, self.unit)
         self._first = header.record.line
         self.description = f"Excel, sheet {quoted(sheet.name)}"
         if not wanted and (others := [name for name in self.sheets if name != sheet.name]):
             self._note(f"Only the sheet {quoted(sheet.name)} was read, not {listed(others)}.")
-        self._start()
+        self._start(header)
 
     def rows(self) -> Iterator[Row]:
         for row in super().rows():
@@ -101,17 +106,22 @@ def _cell(value: Any) -> str:
     return cell
 
 
-def _check_extent(archive: Zip) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far out could fill the memory."""
+def _scan(archive: Zip) -> bool:
+    """Refuse a sheet that is too large, and tell whether any cell has lost its value.
+
+    A sheet is loaded as a full rectangle, so one stray cell far out could fill the memory.
+    """
+    valueless = False
     for member in (name for name in archive.sizes if name.endswith(".xml")):
         columns, rows, rest = {b"A"}, 0, b""
         with archive.open(member) as file:
             while block := file.read(BLOCK_BYTES):
-                if cells := _FILLED_CELL.findall(rest + block):
+                part, rest = rest + block, block[-200:]
+                if cells := _FILLED_CELL.findall(part):
                     letters, numbers = zip(*cells, strict=True)
                     columns.update(letters)
                     rows = max(rows, *map(int, set(numbers)))
-                rest = block[-200:]
+                    valueless = valueless or bool(_VALUELESS.search(part))
         last = max(columns, key=lambda letters: (len(letters), letters))
         width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
         if width * rows > limits.SHEET_CELLS:
@@ -119,44 +129,4 @@ def _check_extent(archive: Zip) -> None:
                 f"A sheet reaches to {last.decode()}{rows}, which is more than "
                 f"{limits.SHEET_CELLS:,} cells. Remove stray cells, or save it as CSV."
             )
-
-
-def write_xlsx(columns: list[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """The file is built on disk first, so a refusal comes before its first byte."""
-    import xlsxwriter
-
-    with tempfile.TemporaryDirectory(prefix="fewlabel-") as folder:
-        path = Path(folder, "export.xlsx")
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        with xlsxwriter.Workbook(path, options) as book:
-            sheet = book.add_worksheet("Items")
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(columns) - 1, 18)
-            for line, row in enumerate(chain([columns], rows)):
-                if line == MOST_ROWS:
-                    raise TooLarge(f"A sheet holds {MOST_ROWS:,} rows. Choose another format.")
-                for place, value in enumerate(row):
-                    if value is not None and value != "":
-                        _write_cell(sheet, line, place, value)
-        with path.open("rb") as file:
-            yield from iter(lambda: file.read(BLOCK_BYTES), b"")
-
-
-def _write_cell(sheet: Any, line: int, place: int, value: Any) -> None:
-    if isinstance(value, bool):
-        sheet.write_boolean(line, place, value)
-    elif _survives_as_number(value):
-        sheet.write_number(line, place, value)
-    elif len(text := as_text(value)) > LONGEST_CELL:
-        raise TooLarge(
-            f"Row {line + 1} has a text of {len(text):,} characters, and a cell in Excel holds "
-            f"{LONGEST_CELL:,}. Choose another format."
-        )
-    else:
-        sheet.write_string(line, place, text)
-
-
-def _survives_as_number(value: Any) -> bool:
-    if isinstance(value, float):
-        return not value.is_integer() and float(f"{value:.16G}") == value
-    return isinstance(value, int) and abs(value) < EXACT_BELOW
+    return valueless

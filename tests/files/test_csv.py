@@ -109,7 +109,7 @@ def test_a_faulty_file_is_refused_with_its_cause(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("last", ["Total,,12", "Grand total:,,$1 200.50", ",SUMME,12 kg", "Sum,,"])
+@pytest.mark.parametrize("last", ["Total,,12", "Grand total:,,$1 200.50", ",SUMME,12.0", "Sum,,"])
 def test_a_totals_row_is_left_out_and_the_report_says_so(open_table, last):
     table = open_table(f"id,text,n\n1,Dim,5\n2,Hot,7\n{last}\n\n")
     assert [row.values["id"] for row in table.rows()] == ["1", "2"]
@@ -126,10 +126,33 @@ def test_a_totals_row_is_left_out_and_the_report_says_so(open_table, last):
         "text,n\nDim,5\nTotal,5\nHot,7\n",
         "kind,n\ntotal,5\npart,1\ntotal,7\n",
         "text\nDim\nTotal\n",
+        "text,label\nDim,a\nSum,\n",
+        "text,label\nDim,1\nHot,2\nTotal,3\n",
+        "Message,spam\nDim,0\nHot,1\nTotal,1\n",
+        "id,barrels,staff\nNorth,5,3\nSouth,7,4\nTotal,9,2\n",
     ],
 )
 def test_an_item_that_says_total_is_kept(read, content):
     assert len(read(content)) == content.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    ("last", "rows", "note"),
+    [
+        ("Total;1.202,00;", 2, "was left out"),
+        ("Total;;2", 2, "was left out"),
+        ("Total;900,00;", 3, "was read as an item"),
+    ],
+)
+def test_among_words_only_a_sum_or_a_count_makes_a_totals_row(open_table, last, rows, note):
+    table = open_table(f"firm;sales;town\nNorth;1.200,50;Ulm\nSouth;1,50;Rom\n{last}\n")
+    assert len([*table.rows()]) == rows
+    assert note in table.notes[0]
+
+
+def test_the_report_names_what_was_taken_for_titles(open_table):
+    table = open_table("sep=,\nLamp shop\nMay, north\n\nid,text,n\n1,Dim,2\n")
+    assert table.notes == ["Titles above the header were left out: 'Lamp shop', 'May north'."]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import gzip
 import io
 import random
+import zipfile
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -66,6 +67,23 @@ def test_the_largest_sheet_is_read_unless_another_is_named(open_table, read):
         read(content, sheet="July")
 
 
+@pytest.mark.parametrize(
+    ("cell", "value", "notes"),
+    [
+        ('<c r="B2" t="str"><f>A2</f><v>Dim</v></c>', "Dim", 0),
+        ('<c r="B2" t="str"><f>""</f><v></v></c>', "", 0),
+        ('<c r="B2" t="e"><f>NA()</f><v>#N/A</v></c>', "", 1),
+        ('<c r="B2"><f>A2</f><v /></c>', "", 1),
+    ],
+)
+def test_a_formula_gives_its_result_or_the_report_says_it_has_none(open_table, cell, value, notes):
+    with zipfile.ZipFile(io.BytesIO(workbook(A=[["text", "n"], ["Dim", 7]]))) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    old = '<c r="B2"><v>7</v></c>'
+    table = open_table(zipped({name: part.replace(old, cell) for name, part in parts.items()}))
+    assert ([row.values["n"] for row in table.rows()], len(table.notes)) == ([value], notes)
+
+
 def test_a_cell_beside_the_named_columns_is_refused(read):
     with pytest.raises(BadInput, match="Row 3 has 'note' to the right"):
         read(workbook(A=[["id", "text"], [1, "Dim"], [2, "Hot", "note"]]))
@@ -102,7 +120,7 @@ def test_binary_data_in_parquet_is_refused_with_its_column(read):
 
 
 def test_a_parquet_column_has_the_type_that_all_its_values_allow(read, monkeypatch):
-    monkeypatch.setattr("labeling.files.parquet.BATCH_CELLS", 6)
+    monkeypatch.setattr("labeling.files.parquet_export.BATCH_CELLS", 6)
     columns = ["n", "x", "mixed", "flag", "vector", "confidence"]
     rows = [[1, 2, 1, True, [0.5], None], [None, 2.5, "a", None, None, None]]
     content = written("parquet", columns, rows)
