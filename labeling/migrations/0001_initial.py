@@ -513,6 +513,10 @@ class Migration(migrations.Migration):
             model_name='answer',
             index=models.Index(fields=['dataset', 'how'], name='answer_how'),
         ),
+        migrations.AddIndex(
+            model_name='answer',
+            index=models.Index(condition=models.Q(('undone_at', None), models.Q(('query__isnull', False), ('author_name__gt', ''), _connector='OR')), fields=['dataset', 'group'], name='answer_personal'),
+        ),
         migrations.AddConstraint(
             model_name='answer',
             constraint=models.UniqueConstraint(condition=models.Q(('undone_at', None)), fields=('query',), name='one_answer_a_query'),
