@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import chain, compress, islice
+from itertools import compress, filterfalse, islice
 
 from labeling.errors import BadInput
 from labeling.files.formulas import unguard
@@ -11,8 +11,6 @@ from labeling.files.names import has_export_columns, unused_name
 from labeling.files.summaries import are_totals, are_units, filled_in, says_total
 from labeling.files.table import Row, Table
 from labeling.files.values import check_column_count, check_values, is_storable, listed, quoted
-
-ROWS_BELOW_UNITS = 5
 
 
 class Grid(Table):
@@ -49,11 +47,7 @@ class Grid(Table):
 
     def _without_summaries(self) -> Iterator[Row]:
         rows = self._rows()
-        start = list(islice(rows, ROWS_BELOW_UNITS + 1))
-        if start and are_units(units := filled_in(start[0].values), [r.values for r in start[1:]]):
-            where = self.where(start.pop(0))
-            self._note(f"{where} ({listed([*units.values()])}) was left out as units.")
-        rows = chain(start, rows)
+        yield from filterfalse(self._is_units, islice(rows, 1))
         if (last := next(rows, None)) is None:
             return
         for row in rows:
@@ -81,6 +75,13 @@ class Grid(Table):
             if not is_storable(text):
                 check_values(values, f"{self.unit} {line}")
             yield Row(line, values)
+
+    def _is_units(self, first: Row) -> bool:
+        filled = filled_in(first.values)
+        if not are_units(filled, (each.values for each in islice(self._rows(), 1, None))):
+            return False
+        self._note(f"{self.where(first)} ({listed([*filled.values()])}) was left out as units.")
+        return True
 
     def _is_totals(self, last: Row) -> bool:
         if not says_total(filled := filled_in(last.values)):

@@ -53,7 +53,7 @@ class ImageFolder(Table):
         ][:1]
         self._members = list(dict.fromkeys([*self._metadata, *self._members]))
         self._labels = _folder_classes(self._members, hints.classes)
-        if self._metadata and (self.label_columns or not all(self._labels)):
+        if self._metadata and not self._folders_are_classes():
             self._labels = []
         if any(self._labels):
             self.columns.append(LABEL)
@@ -80,6 +80,15 @@ class ImageFolder(Table):
 
     def name_of(self, row: Row) -> str:
         return self._members[row.line].removeprefix(self._wrapper)
+
+    def _folders_are_classes(self) -> bool:
+        """Beside metadata, only if that has no labels and no image lies loose."""
+        if self.label_columns or has_export_columns(self.columns):
+            return False
+        return all(
+            label or _NO_CLASS & set(map(class_key, member.split("/")))
+            for member, label in zip(self._members, self._labels, strict=True)
+        )
 
     def _picture(self, member: str) -> Picture:
         return read_picture(self.archive.read(member))

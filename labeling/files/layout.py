@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from labeling.errors import BadInput
@@ -18,7 +19,9 @@ MANY_COLUMNS = 6
 # In fewer rows, a column such as `store_id` may be all different by chance.
 MIN_IDS = 20
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)|^index|^unnamed: 0|^column_1)$|[a-z]I[dD]$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)|^index|^unnamed: 0|^column_1|^__index_level_\d__)$|[a-z]I[dD]$"
+)
 
 Cells = dict[str, list[str]]
 
@@ -76,8 +79,8 @@ def guess_layout(
     id_name, text, label = _named_columns(
         [*cells], id_column, next(iter(texts), None), label_column
     )
-    if label is None and label_column is None:
-        label = _filled_in_place(cells, sources, taken=(id_name, text))
+    if sources and label is None and label_column is None:
+        label = _filled_in_place(cells, sources, taken=[id_name, text, *chosen])
     vector = _vector_column(cells, vector_column, taken=[id_name, label, *chosen])
     chosen = _chosen_features([*cells], chosen, label)
     # Labels that the user chose not to import must not return as a feature.
@@ -160,24 +163,33 @@ def _export_columns(cells: Cells) -> tuple[str, ...]:
     seen = set(map(class_key, cells[source])) - {""}
     if confidence is None:
         return (source,) if ACCEPTED in seen else ()
-    if seen and not seen & {HUMAN, ACCEPTED}:
+    if not seen <= {HUMAN, ACCEPTED}:
         return ()
     suggested = names.SUGGESTION_COLUMNS if cells.keys() >= {*names.SUGGESTION_COLUMNS} else ()
     ours_last = [*cells].index(confidence) < min(map([*cells].index, suggested), default=0)
     return source, confidence, *(suggested if ours_last else ())
 
 
-def _filled_in_place(cells: Cells, sources: list[str], taken: tuple[str | None, ...]) -> str | None:
+def _filled_in_place(cells: Cells, sources: list[str], taken: list[str | None]) -> str | None:
     """An export's label column under the user's name: the only one filled where the source is."""
-    if not any(sources):
-        return None
     pattern = list(map(bool, sources))
-    matching = [
-        name
+    possible = {
+        name: each
         for name, each in cells.items()
-        if name not in taken and list(map(bool, each)) == pattern
-    ]
-    return matching[0] if len(matching) == 1 else None
+        if name not in taken
+        and all(compress(each, pattern))
+        and (len(each) < MIN_IDS or len(set(each)) < 0.9 * len(each))
+    }
+    exact = [name for name, each in possible.items() if list(map(bool, each)) == pattern]
+    if len(exact) == 1:
+        return exact[0]
+    if exact or (possible and any(pattern)):
+        raise ambiguous_label(exact or [*possible])
+    return None
+
+
+def ambiguous_label(columns: Sequence[str]) -> BadInput:
+    return BadInput(f"The labels may be in {listed(columns)}. Say which is the label column.")
 
 
 def _without_ids(cells: Cells) -> Cells:

@@ -20,9 +20,17 @@ def find_column(columns: Sequence[str], name: str) -> str | None:
     return next((column for column in columns if class_key(column) == key), None)
 
 
+def has_columns(columns: Sequence[str], names: Iterable[str]) -> bool:
+    return all(find_column(columns, name) for name in names)
+
+
 def has_export_columns(columns: Sequence[str]) -> bool:
-    of_items = all(find_column(columns, name) for name in (SOURCE, CONFIDENCE))
-    return of_items or set(ANSWER_COLUMNS) <= set(columns)
+    return has_columns(columns, (SOURCE, CONFIDENCE)) or has_columns(columns, ANSWER_COLUMNS)
+
+
+def spellings(columns: Sequence[str], names: Iterable[str]) -> list[str]:
+    """Each name as the columns spell it, or as it is where they lack it."""
+    return [find_column(columns, name) or name for name in names]
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ from labeling.files.delimited import DelimitedTable
 from labeling.files.image_arrays import ImageArrays
 from labeling.files.image_folder import ImageFolder, is_image
 from labeling.files.json_records import JsonTable, refuse_wrapper
-from labeling.files.names import ANSWER_COLUMNS, has_export_columns
+from labeling.files.names import ANSWER_COLUMNS, has_columns, has_export_columns
 from labeling.files.parquet import ParquetTable
 from labeling.files.plain_text import PlainText, holds_a_table
 from labeling.files.source import Source
@@ -106,9 +106,9 @@ def _by_its_tool(table: Table, hints: Hints) -> Table:
         return table
     if label_studio.holds_tasks(table, first.values):
         return label_studio.Tasks(table)
-    if set(flat.LABEL_STUDIO_COLUMNS[:3]) <= set(table.columns):
+    if flat.holds_tasks(table):
         return flat.FlatTasks(table)
-    if set(ANSWER_COLUMNS) <= set(table.columns):
+    if has_columns(table.columns, ANSWER_COLUMNS):
         return flat.Answers(table)
     if prodigy.is_prodigy(table):
         return prodigy.Prodigy(table)

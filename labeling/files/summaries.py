@@ -1,7 +1,7 @@
 """Rows that describe a table's columns and are no items: its units, and its totals."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -27,16 +27,14 @@ def filled_in(row: Cells) -> Cells:
     return {name: cell.strip() for name, cell in row.items() if cell.strip()}
 
 
-def are_units(filled: Cells, below: Sequence[Cells]) -> bool:
+def are_units(filled: Cells, below: Iterator[Cells]) -> bool:
     """Nothing but signs such as "kg" or "[m/s]", each of them above numbers."""
-    if len(below) < 2 or any(find_column([*filled], name) for name in (ID, TEXT, LABEL)):
+    if any(find_column([*filled], name) for name in (ID, TEXT, LABEL)):
         return False
-    return all(
-        _UNIT.fullmatch(sign)
-        and not is_missing(sign)
-        and all(_NUMBER.fullmatch(row[name]) for row in below)
-        for name, sign in filled.items()
-    )
+    if not all(_UNIT.fullmatch(sign) and not is_missing(sign) for sign in filled.values()):
+        return False
+    rows = list(islice(below, 5))
+    return len(rows) > 1 and all(_NUMBER.fullmatch(row[name]) for row in rows for name in filled)
 
 
 def says_total(filled: Cells) -> bool:

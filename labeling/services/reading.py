@@ -9,10 +9,11 @@ from typing import Any
 from labeling.errors import BadInput, Refusal
 from labeling.files.archives import Damaged
 from labeling.files.encodings import ENCODINGS
+from labeling.files.layout import ambiguous_label
 from labeling.files.names import LABEL, find_column
 from labeling.files.readers import read_table
 from labeling.files.table import Hints, Row
-from labeling.files.values import listed
+from labeling.files.values import listed, quoted
 from labeling.models import Dataset
 from labeling.services.columns import Mapping, map_columns
 from labeling.services.imported_answers import NewAnswer
@@ -123,6 +124,11 @@ class Reading:
         if self._is_guessed:
             title = ENCODINGS[self.table.encoding or ""]
             notes.append(f"The file is not UTF-8, and was read as {title}.")
+        choices = self.table.label_columns
+        if self.options.get("label_column") is None and (usual := find_column(choices, LABEL)):
+            others = [name for name in choices if name != usual]
+            if others and usual == self.mapping.layout.label_column:
+                notes.append(f"The labels were taken from {quoted(usual)}, not {listed(others)}.")
         if count := self.several_labels:
             rows = "1 row has" if count == 1 else f"{count:,} rows have"
             notes.append(f"{rows} several labels and came in unlabelled.")
@@ -144,7 +150,5 @@ class Reading:
             if found := find_column(choices, name):
                 return found
         if len(choices) > 1:
-            raise BadInput(
-                f"The labels may be in {listed(choices)}. Say which is the label column."
-            )
+            raise ambiguous_label(choices)
         return choices[0]

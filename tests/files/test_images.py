@@ -126,6 +126,18 @@ def test_metadata_gives_labels_and_columns_to_the_images_beside_it(open_table):
     assert table.notes == ["The metadata names images that are not there: '../../e.png'."]
 
 
+def test_folders_stay_classes_beside_metadata_without_labels(read):
+    files = dict.fromkeys(["cat/1.png", "dog/2.png", "unlabelled/3.png"], PNG)
+    rows = read(zipped(files | {"metadata.csv": "file_name,lens\ncat/1.png,50"}))
+    assert [row.get("label") for row in rows] == ["cat", "dog", None]
+
+
+def test_the_folders_of_an_export_add_no_second_label_column(read):
+    metadata = "file_name,kind,label_source,confidence\ncat/1.png,cat,human,\ndog/2.png,dog,human,"
+    files = dict.fromkeys(["cat/1.png", "dog/2.png"], PNG) | {"metadata.csv": metadata}
+    assert [*read(zipped(files))[0]] == ["id", "kind", "label_source", "confidence"]
+
+
 def test_any_table_of_file_names_is_metadata_and_may_bring_its_own_ids(read):
     files = {
         "all.jsonl": json_lines([{"id": 5, "filename": "a.png", "label": []}]),

@@ -31,6 +31,7 @@ def test_usual_names_need_no_option_in_any_case():
         ({"a": NUMBERS, "label": COLOURS}, "table", ("a",)),
         ({"order": CODES, "shop_id": COLOURS, "a": NUMBERS}, "table", ("shop_id", "a")),
         ({"orderId": list(range(20)), "paid": [1.5, 2] * 10}, "table", ("paid",)),
+        ({"__index_level_0__": [n * n for n in range(30)], "a": NUMBERS}, "table", ("a",)),
         ({"storeId": [17, 4], "paid": [1.5, 2]}, "table", ("storeId", "paid")),
     ],
 )
@@ -98,9 +99,25 @@ def test_accepted_labels_stay_out_when_the_confidence_column_was_deleted():
     assert guess(cells).source_column == "label_source"
 
 
-def test_a_users_own_source_and_confidence_columns_are_data():
-    layout = guess(EXPORT | {"label_source": ["crowd", "rule", "rule"]})
-    assert layout.ignored_columns == ()
+@pytest.mark.parametrize("sources", [["crowd", "rule", "rule"], ["human", "model", "rule"]])
+def test_a_users_own_source_and_confidence_columns_are_data(sources):
+    assert guess(EXPORT | {"label_source": sources}).ignored_columns == ()
+
+
+def test_an_exports_label_column_is_found_with_all_rows_labelled_or_none():
+    ours = {"label_source": ["human"] * 30, "confidence": [""] * 30}
+    assert guess({"Message": SENTENCES, "Team": COLOURS} | ours).label_column == "Team"
+    unlabelled = dict.fromkeys(["Team", *ours], [""] * 30)
+    assert guess({"a": NUMBERS} | unlabelled).label_column == "Team"
+
+
+@pytest.mark.parametrize(
+    "change", [{"label_source": ["human"] * 3, "Team": [*"xyx"]}, {"Team": [*"xyx"]}]
+)
+def test_an_exports_labels_never_pass_for_a_feature_where_their_column_is_unclear(change):
+    with pytest.raises(BadInput, match="may be in 'a', 'Team'"):
+        guess(EXPORT | change)
+    assert guess(EXPORT | change, label_column="team").feature_columns == ("a",)
 
 
 @pytest.mark.parametrize(

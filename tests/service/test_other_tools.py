@@ -98,6 +98,52 @@ def test_label_studio_keeps_who_said_what_and_makes_no_label_of_a_skip(load, con
     assert (report["labelled"], report["several_labels"]) == (2, 1)
 
 
+def retyped(content):
+    header, _, rows = content.partition("\n")
+    return f"{header.upper()}\n{rows}"
+
+
+def test_label_studios_csv_may_have_its_header_in_another_case(load):
+    rows, said, _ = load(retyped(flat_csv()), "export.csv")
+    assert [row["TOPIC"] for row in rows] == ["dim, too", "hot", None, None, None]
+    assert pairs(said, "answered_by", "answered_at")[0] == ("Label Studio user 2", MAY)
+
+
+FLAT = "annotation_id,annotator,lead_time,"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FLAT + "text,label,was_cancelled\n1,1,1,x,a,False\n2,1,1,y,a,True\n",
+        "id,text,label,Comments\n1,x,a,\n2,y,a#b,\n",
+        "text,label,answer,_input_hash\nx,a,accept,1\ny,a,reject,2\n",
+        "text,label,answer\nx,a,accept\ny,a,ignore\n",
+        "text,label,item_number,answered_by,answered_at,answered_how,undone_at\n"
+        f"x,a,1,one,{MAY},blind,\ny,a,2,one,{MAY},blind,{MAY}\n",
+    ],
+    ids=["skip", "two labels", "rejection", "no hash", "undone"],
+)
+def test_what_was_no_label_does_not_become_one_under_a_retyped_header(load, content):
+    assert pairs(load(retyped(content), "x.csv")[0], "TEXT", "label_source") == [
+        ("x", "human"),
+        ("y", None),
+    ]
+
+
+def test_label_studios_rows_without_an_id_stay_items_of_their_own(load):
+    content = FLAT + "review,label\n1,1,1,Too dim,a\n2,2,1,Too dim,a\n3,1,1,Too hot,b\n"
+    assert pairs(load(content, "x.csv")[0], "review", "label") == [
+        ("Too dim", "a"),
+        ("Too hot", "b"),
+    ]
+
+
+def test_the_report_says_when_another_column_could_be_the_label(load):
+    report = load(FLAT + "id,text,label,mood\n1,1,1,1,x,a,up\n2,1,1,2,y,a,up\n", "x.csv")[2]
+    assert report["notes"] == ["The labels were taken from 'label', not 'mood'."]
+
+
 def test_a_name_from_another_tool_is_not_the_account_of_that_name(load, owner):
     task = {"data": {"text": "x"}, "annotations": [annotation({"id": 1, "email": "owner"}, "a")]}
     assert load(json.dumps([task]), "x.json")[1][0]["answered_by"] == "owner"

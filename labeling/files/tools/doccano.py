@@ -6,18 +6,19 @@ from typing import Any
 
 from labeling.errors import BadInput
 from labeling.files.grid import Grid
-from labeling.files.names import ID, LABEL, has_export_columns
+from labeling.files.names import ID, LABEL, has_columns, has_export_columns, spellings
 from labeling.files.table import Adapted, Annotation, Row, Table
 from labeling.files.tools.annotations import summary
 from labeling.files.values import as_text, class_key, quoted
 
 COMMENTS = "Comments"
+_OWN = (ID, LABEL, COMMENTS)
 # As in `billing#delivery` and `C##Java`, but not `C#` or `Issue #1`.
 _JOINED = re.compile(r"(?<=\S)#(?=[^\s#])")
 
 
 def is_doccano(table: Table) -> bool:
-    return {ID, LABEL, COMMENTS} <= set(table.columns) and not has_export_columns(table.columns)
+    return has_columns(table.columns, _OWN) and not has_export_columns(table.columns)
 
 
 class Doccano(Adapted):
@@ -28,11 +29,12 @@ class Doccano(Adapted):
         self._classes = classes
 
     def rows(self) -> Iterator[Row]:
+        _, label, _ = spellings(self.columns, _OWN)
         for row in self.inner.rows():
-            cell = row.values.get(LABEL)
+            cell = row.values.get(label)
             joined = isinstance(self.inner, Grid) and isinstance(cell, str) and _JOINED.search(cell)
             if joined and class_key(joined.string) not in self._classes:
-                row.values[LABEL] = _JOINED.split(joined.string)
+                row.values[label] = _JOINED.split(joined.string)
             yield row
 
 
@@ -42,12 +44,15 @@ class DoccanoTeam(Table):
     description = "doccano, by annotator"
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
-        self.columns = list(dict.fromkeys(name for t in tables.values() for name in t.columns))
-        self.label_columns = [LABEL]
+        names: dict[str, str] = {}
         self._items: dict[str, tuple[Row, list[Annotation]]] = {}
         for author, table in tables.items():
+            usual = dict(zip(spellings(table.columns, _OWN), _OWN, strict=True))
+            names |= {name: usual.get(name, name) for name in table.columns}
             for row in table.rows():
+                row.values = {names[name]: value for name, value in row.values.items()}
                 self._add(author, row)
+        self.columns, self.label_columns = list(dict.fromkeys(names.values())), [LABEL]
 
     def rows(self) -> Iterator[Row]:
         for number, (row, annotations) in enumerate(self._items.values(), 1):

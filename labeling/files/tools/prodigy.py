@@ -2,25 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
-from labeling.files.names import ID, LABEL, find_column
+from labeling.files.names import ID, LABEL, TEXT, find_column, has_columns, has_export_columns
 from labeling.files.table import Adapted, Annotation, Row, Table
 from labeling.files.tools.annotations import objects_in, summary
-from labeling.files.values import as_text, as_time
+from labeling.files.values import as_text, as_time, class_key
 
-INPUT = "_input_hash"
-_ITS_OWN = {
-    "answer",
-    "accept",
-    "options",
-    LABEL,
-    "config",
-    "tokens",
-    "flagged",
-    "score",
-    "priority",
-}
+INPUT, ANSWER = "_input_hash", "answer"
+SAMPLE_ROWS = 100
+
+_ITS_OWN = {ANSWER, LABEL, "accept", "options", "config", "tokens", "flagged", "score", "priority"}
 
 
 @dataclass
@@ -31,7 +24,16 @@ class _Input:
 
 
 def is_prodigy(table: Table) -> bool:
-    return {INPUT, "answer"} <= set(table.columns)
+    """Prodigy also reads lines without its hashes, and scripts write them so."""
+    columns = table.columns
+    if not (answer := find_column(columns, ANSWER)) or has_export_columns(columns):
+        return False
+    if find_column(columns, INPUT):
+        return True
+    if not (has_columns(columns, (TEXT, LABEL)) or has_columns(columns, (TEXT, "accept"))):
+        return False
+    said = {as_text(row.values.get(answer)) for row in islice(table.rows(), SAMPLE_ROWS)} - {""}
+    return bool(said) and said <= {"accept", "reject", "ignore"}
 
 
 class Prodigy(Adapted):
@@ -39,11 +41,14 @@ class Prodigy(Adapted):
 
     def __init__(self, inner: Table) -> None:
         super().__init__(inner, "Prodigy")
-        self._data = [n for n in inner.columns if n not in _ITS_OWN and not n.startswith("_")]
-        self._hashed = not find_column(self._data, ID)
+        self._keys = {name: class_key(name) for name in inner.columns}
+        self._data = [
+            name for name, key in self._keys.items() if key not in _ITS_OWN and key[:1] != "_"
+        ]
+        self._hashed = INPUT in self._keys.values() and not find_column(self._data, ID)
         self.columns = [*([ID] if self._hashed else []), *self._data, LABEL]
         self.label_columns = [LABEL]
-        self._inputs: dict[str, _Input] = {}
+        self._inputs: dict[tuple[str, str], _Input] = {}
         self._texts: dict[str, dict[str, int]] = {}
         for row in inner.rows():
             self._add(row)
@@ -67,24 +72,25 @@ class Prodigy(Adapted):
             yield Row(each.row.line, values, annotations=annotations)
 
     def _add(self, row: Row) -> None:
-        line = row.values
-        data = {name: line[name] for name in self._data if name in line}
+        data = {name: row.values[name] for name in self._data if name in row.values}
+        line = {self._keys[name]: value for name, value in row.values.items()}
         # The hash has 32 bits, so in a large file different texts do share one.
-        name, text = line.get(INPUT), as_text(line.get("text"))
+        name, text = line.get(INPUT), as_text(line.get(TEXT))
         texts = self._texts.setdefault(as_text(name), {})
         if earlier := texts.setdefault(text, len(texts)):
             name = f"{as_text(name)} ({earlier + 1})"
-        key, values = as_text(name), {ID: name} | data if self._hashed else data
+        values = {ID: name} | data if self._hashed else data
+        key = (as_text(name), as_text(line.get(ID)))
         found = self._inputs.setdefault(key, _Input(Row(row.line, values)))
         author = as_text(line.get("_annotator_id") or line.get("_session_id"))
         answer = Annotation({LABEL: _accepted(line)}, author, as_time(line.get("_timestamp")))
-        if line.get("answer") != "ignore":
+        if line.get(ANSWER) != "ignore":
             question = f"{as_text(line.get('_task_hash'))} {as_text(line.get(LABEL))}"
             found.answers.setdefault(author, {})[question] = answer
 
 
 def _accepted(line: dict[str, Any]) -> list[Any]:
-    if line.get("answer") != "accept":
+    if line.get(ANSWER) != "accept":
         return []
     if "options" in line or "accept" in line:
         options = objects_in(line.get("options"))
