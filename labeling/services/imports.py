@@ -154,14 +154,23 @@ def _read(job: Job, dataset: Dataset, origin: Import) -> None:
     ingestion = Ingestion(
         dataset, origin, mapping.learned, add_classes=origin.options["add_classes"]
     )
-    ingestion.declare(reading.table.classes)
+    with _writing(job, 0):
+        ingestion.declare(reading.table.classes)
     with _rare_collections():
         for batch in ingestion.batches(reading.items()):
-            jobs.report_progress(job, reading.table.progress)
-            ingestion.add(batch)
-    jobs.report_progress(job, 1)
+            with _writing(job, reading.table.progress):
+                ingestion.add(batch)
     ingestion.report |= reading.notes()
-    ingestion.commit(mapping.columns)
+    with _writing(job, 1):
+        ingestion.commit(mapping.columns)
+
+
+@contextmanager
+def _writing(job: Job, progress: float) -> Iterator[None]:
+    """Under one lock, so that an import which was called off and cleared up writes no more."""
+    with locked(job.dataset):
+        jobs.report_progress(job, progress)
+        yield
 
 
 @contextmanager

@@ -57,7 +57,10 @@ Batch = list[tuple[NewItem, Entry]]
 
 
 class Ingestion:
-    """One import in progress. `add` each of its `batches`, then `commit`; on failure, `discard`."""
+    """One import in progress. `add` each of its `batches`, then `commit`; on failure, `discard`.
+
+    All but `batches` need the data set locked.
+    """
 
     def __init__(
         self, dataset: Dataset, origin: Import, learned: Sequence[str], *, add_classes: bool
@@ -69,12 +72,10 @@ class Ingestion:
 
     def declare(self, names: Sequence[str]) -> None:
         """Make classes of names that the file lists, if it may bring classes at all."""
-        with locked(self.dataset):
-            for name in filter(None, names if self.answers.add_classes else ()):
-                self.answers.class_id(name, "The list of classes")
+        for name in filter(None, names if self.answers.add_classes else ()):
+            self.answers.class_id(name, "The list of classes")
 
     def batches(self, items: Iterable[NewItem]) -> Iterator[Batch]:
-        """This is the part of the work that needs no lock."""
         keys, learned, origin = Keys(), self.learned, self.origin.pk
         batch, size = [], 0
         for new in items:
@@ -97,21 +98,20 @@ class Ingestion:
 
     def add(self, batch: Batch) -> None:
         answers = self.answers
-        with locked(self.dataset):
-            known = self._stored([entry.key for _, entry in batch])
-            answers.recall([entry.pk for entry in known.values()])
-            fresh = []
-            for new, entry in batch:
-                item = known.setdefault(entry.key, entry)
-                if item is entry:
-                    fresh.append((new.external_id, entry))
-                else:
-                    self._check_repeat(new, item)
-                if new.label is not None:
-                    given = new.answers or [NewAnswer(new.label)]
-                    item.label = answers.take(item.key, item.group, item.label, given, new.where)
-            self._insert(fresh)
-            answers.store(dict(self._items(answers.keys).values_list("key", "id")))
+        known = self._stored([entry.key for _, entry in batch])
+        answers.recall([entry.pk for entry in known.values()])
+        fresh = []
+        for new, entry in batch:
+            item = known.setdefault(entry.key, entry)
+            if item is entry:
+                fresh.append((new.external_id, entry))
+            else:
+                self._check_repeat(new, item)
+            if new.label is not None:
+                given = new.answers or [NewAnswer(new.label)]
+                item.label = answers.take(item.key, item.group, item.label, given, new.where)
+        self._insert(fresh)
+        answers.store(dict(self._items(answers.keys).values_list("key", "id")))
         self._groups.update(entry.group for _, entry in fresh)
         self.report["added"] += len(fresh)
         self.report["duplicates"] += len(batch) - len(fresh)
@@ -119,21 +119,20 @@ class Ingestion:
 
     def commit(self, columns: Sequence[dict[str, Any]]) -> dict[str, Any]:
         dataset, origin = self.dataset, self.origin
-        with locked(dataset):
-            learned = dataset.columns_with("feature") + dataset.columns_with("vector")
-            if dataset.columns and learned != self.learned:
-                raise Conflict("Another import set different columns meanwhile. Import again.")
-            origin.sequence = dataset.items_version = dataset.items_version + 1
-            origin.report = self.report | {"identical": self.report["added"] - len(self._groups)}
-            origin.save(update_fields=["sequence", "report"])
-            dataset.columns += [column for column in columns if column not in dataset.columns]
-            classes.activate(dataset, list(self.answers.classes.values()))
-            count_in(dataset, origin.items.all())
-            relabel(dataset, self.answers.groups_out_of_step())
-            dataset.answers_version += self.answers.labelled
-            jobs.setup_changed(dataset)
-            if origin.name:
-                webhooks.emit(dataset, "import.done", file=origin.name, report=origin.report)
+        learned = dataset.columns_with("feature") + dataset.columns_with("vector")
+        if dataset.columns and learned != self.learned:
+            raise Conflict("Another import set different columns meanwhile. Import again.")
+        origin.sequence = dataset.items_version = dataset.items_version + 1
+        origin.report = self.report | {"identical": self.report["added"] - len(self._groups)}
+        origin.save(update_fields=["sequence", "report"])
+        dataset.columns += [column for column in columns if column not in dataset.columns]
+        classes.activate(dataset, list(self.answers.classes.values()))
+        count_in(dataset, origin.items.all())
+        relabel(dataset, self.answers.groups_out_of_step())
+        dataset.answers_version += self.answers.labelled
+        jobs.setup_changed(dataset)
+        if origin.name:
+            webhooks.emit(dataset, "import.done", file=origin.name, report=origin.report)
         return origin.report
 
     def _with_images(self, batch: Batch) -> Batch:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from labeling.models import Answer, Dataset, Import, Item, LabelClass
-from labeling.services import ingest
+from labeling.services import imports, ingest
 
 TICKETS = "id,text,zip,label\n007,NA,01234,Billing\n7,late,,delivery\n8,late,00501,\n9,=1+1,1,\n"
 
@@ -98,6 +98,24 @@ def test_an_import_is_invisible_until_it_is_complete(texts, work, small_chunks, 
     assert seen == [before, ["a", "b"], 20, 20]
     assert texts.counts("items", "human") == (22, 2)
     assert texts.state()["classes"] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("locks", [2, 3, 4])
+def test_an_import_that_is_called_off_between_two_writes_writes_no_more(
+    texts, work, small_chunks, monkeypatch, locks
+):
+    job = texts.upload("id,text\n1,a\n2,b\n3,c\n")
+    locked, turns = imports.locked, iter(range(1, 9))
+
+    def call_off_then_lock(dataset):
+        if next(turns) == locks:
+            imports.abandon_import(Import.objects.get(job=job["id"]))
+        return locked(dataset)
+
+    monkeypatch.setattr(imports, "locked", call_off_then_lock)
+    work()
+    assert texts.client.call("get", f"jobs/{job['id']}/")["state"] == "failed"
+    assert (Item.objects.count(), texts.counts("items")) == (20, (20,))
 
 
 def test_a_later_file_may_spell_and_order_its_columns_differently(owner, work):
