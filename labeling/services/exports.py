@@ -28,6 +28,7 @@ from labeling.files.values import as_text
 from labeling.files.writers import FORMATS, json_list
 from labeling.models import Dataset, Item, User
 from labeling.services.access import Role, require
+from labeling.services.audits import GATE_REASONS
 from labeling.services.columns import header_of
 from labeling.services.suggestions import suggestions_by_group
 
@@ -167,12 +168,16 @@ def _tasks(dataset: Dataset, items: Iterable[Exported]) -> Iterator[dict[str, An
 
 def _items(dataset: Dataset, scope: str, *, with_pictures: bool) -> Iterator[Exported]:
     suggested = suggestions_by_group(dataset) if scope == "suggestions" else {}
+    # A recheck asks about accepted rows, and whoever holds one must not be able to look it up.
+    drawn = set(
+        dataset.queries.leased().filter(reason__in=GATE_REASONS).values_list("group", flat=True)
+    )
     # One statement, so one snapshot. Imports that complete meanwhile may bring other columns.
     items = dataset.items.in_order().filter(origin__sequence__lte=dataset.items_version)
     labels = ("source", "human_label__name", "accepted_label__name", "confidence")
     rows = items.values_list("external_id", "data", "group", "image", *labels).iterator(500)
     for external_id, data, group, image, source, label, accepted, confidence in rows:
-        if source == ACCEPTED and scope != "human":
+        if source == ACCEPTED and scope != "human" and group not in drawn:
             label = accepted
         elif source == Item.Source.OPEN and group in suggested:
             source, (label, confidence) = SUGGESTED, suggested[group]

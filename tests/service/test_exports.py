@@ -117,6 +117,16 @@ def test_a_scope_shows_its_labels_and_no_suggestion_for_a_blind_query(mixed, que
     assert mixed.call("get", f"export.csv{query}").decode().splitlines()[1:] == lines
 
 
+def test_an_accepted_label_is_withheld_while_an_audit_asks_someone_for_it(mixed):
+    item = Item.objects.get(source="accepted")
+    item.dataset.queries.create(item=item, group=item.group, reason=Query.Reason.AUDIT)
+    assert mixed.export()[1]["label"] == "b"
+    (query,) = [each for each in mixed.queries() if each["item"]["external_id"] == "2"]
+    assert [*mixed.export()[1].values()] == ["2", "x", "", "", ""]
+    mixed.client.answer(query, "a")
+    assert mixed.export()[1]["label"] == "a"
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_no_machine_label_comes_back_as_human(owner, mixed, name):
     load(second := owner.create("text"), mixed.call("get", f"export.{name}?scope=suggestions"), "x")
