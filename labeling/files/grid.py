@@ -6,7 +6,7 @@ from itertools import compress, filterfalse, islice
 
 from labeling.errors import BadInput
 from labeling.files.formulas import unguard
-from labeling.files.header import Header, Record, check_names
+from labeling.files.header import Header, Record, check_names, repeated_headers
 from labeling.files.names import has_export_columns, unused_name
 from labeling.files.summaries import are_totals, are_units, filled_in, says_total
 from labeling.files.table import Row, Table
@@ -58,9 +58,7 @@ class Grid(Table):
 
     def _rows(self) -> Iterator[Row]:
         columns, width = self.columns, self._width
-        # Files that were joined end to end repeat their header, with its byte order mark.
-        marked = ["\ufeff" + self._names[0], *self._names[1:]]
-        headers = (self._names, marked) if width > 1 else ()
+        headers = repeated_headers(self._names) if width > 1 else ()
         for line, cells in islice(self._records(), 1, None):
             text = "".join(cells)
             if not text or text.isspace() or cells in headers:

@@ -130,23 +130,33 @@ def _plausibility(header: Header) -> tuple[bool, ...]:
     )
 
 
+def repeated_headers(names: list[str]) -> tuple[list[str], ...]:
+    """Files that were joined end to end repeat their header, with its byte order mark."""
+    return names, ["\ufeff" + names[0], *names[1:]]
+
+
 def check_names(record: Record, first_rows: list[Record], unit: str) -> None:
     """Refuse a first row that is plainly an item, which would otherwise be lost."""
-    if record.has_known_name:
+    if record.has_known_name or has_export_columns(record.cells):
         return
     names = record.filled
     numbers = [float(name.replace(",", ".")) for name in names if _NUMBER.fullmatch(name)]
     numbered = len(numbers) > 1 and numbers == sorted(set(numbers))  # Positions, years...
-    rows = [row.cells for row in first_rows if row.cells != record.cells]
+    rows = [row.cells for row in first_rows if row.cells not in repeated_headers(record.cells)]
     has_sentence = any(len(name.split()) > 3 and not name.endswith("?") for name in names)
-    recurs = any(
-        sum(cells[place : place + 1] == [name] for cells in rows) > 1
+    below = {
+        name: [cell for cells in rows for cell in cells[place : place + 1] if cell.strip()]
         for place, name in enumerate(record.cells)
         if name.strip() and not _NUMBER.fullmatch(name)
+    }
+    recurs = any(cells.count(name) > 1 for name, cells in below.items())
+    # A column of ticks may well hold nothing but its own name.
+    has_class = any(
+        len(rows) / 10 < cells.count(name) < len(cells) for name, cells in below.items()
     )
     starts_with_number = _NUMBER.fullmatch(names[0]) and not numbered
-    if starts_with_number or (has_sentence and (recurs or len(names) == 1)):
+    if starts_with_number or has_class or (has_sentence and (recurs or len(names) == 1)):
         raise BadInput(
             f"{unit} {record.line} looks like an item, not like column names. "
-            "Start the file with a header, such as: id,text,label"
+            "Start the file with a header whose names are not also values, such as: id,text,label"
         )

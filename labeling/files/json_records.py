@@ -11,7 +11,7 @@ from labeling.errors import BadInput, TooLarge
 from labeling.files.names import ID, LABEL, TEXT, VECTOR, find_column
 from labeling.files.source import Source
 from labeling.files.table import Row, Table
-from labeling.files.values import check_column_count, check_values, quoted
+from labeling.files.values import check_column_count, check_values, class_key, quoted
 
 CHUNK_CHARACTERS = 64 * 1024
 
@@ -32,8 +32,9 @@ class JsonTable(Table):
                 keys.update(row.values)
                 if len(keys) > limits.COLUMNS:
                     check_column_count(len(keys), f"Line {row.line}")
-        self.columns = list(keys)
         self.lone_object = keys if count == 1 else None
+        self._respelled = self._other_spellings([*keys])
+        self.columns = [name for name in keys if name not in self._respelled]
 
     @property
     def progress(self) -> float:
@@ -43,7 +44,22 @@ class JsonTable(Table):
         with self.source.open(None) as file:
             for row in json_objects(file):
                 check_values(row.values, f"Line {row.line}")
+                if self._respelled:
+                    row.values = {self._respelled.get(k, k): v for k, v in row.values.items()}
                 yield row
+
+    def _other_spellings(self, keys: list[str]) -> dict[str, str]:
+        """`Text` in some objects and `text` in others are one column, unless an object has both."""
+        first = {class_key(name): name for name in reversed(keys)}
+        others = {name: first[class_key(name)] for name in keys if first[class_key(name)] != name}
+        if not others:
+            return {}
+        apart: set[str] = set()
+        with self.source.open(None) as file:
+            for row in json_objects(file):
+                uses = Counter(others.get(name, name) for name in row.values)
+                apart.update(name for name, count in uses.items() if count > 1)
+        return {name: usual for name, usual in others.items() if usual not in apart}
 
 
 def json_objects(file: TextIO) -> Iterator[Row]:

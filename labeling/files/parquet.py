@@ -1,5 +1,6 @@
 """Reading a Parquet file, a batch of rows at a time."""
 
+import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ class ParquetTable(Table):
         self.path, self.name = path, name
         with self._open() as file:
             self.columns = file.schema_arrow.names
+            self._class_names = _class_names(file.schema_arrow.metadata or {})
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_unpacked(sum(group.total_byte_size for group in groups), name)
             self._count = file.metadata.num_rows
@@ -43,6 +45,9 @@ class ParquetTable(Table):
                 for cells in zip(*columns, strict=True):
                     line += 1
                     values = dict(zip(self.columns, cells, strict=True))
+                    for name, classes in self._class_names.items():
+                        if isinstance(number := values.get(name), int):
+                            values[name] = classes.get(number, number)
                     check_values(values, f"Row {line}")
                     self._share = line / self._count
                     yield Row(line, values)
@@ -57,6 +62,19 @@ class ParquetTable(Table):
                 yield file
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             raise Damaged(f"{quoted(self.name)} is a damaged Parquet file: {error!r}") from None
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, Any]]:
+    """Hugging Face stores a class as its number in a list of names, and -1 for no label."""
+    try:
+        features = json.loads(metadata[b"huggingface"])["info"]["features"]
+        return {
+            column: {-1: None, **dict(enumerate(feature["names"]))}
+            for column, feature in features.items()
+            if "names" in feature and feature.get("_type") == "ClassLabel"
+        }
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        return {}
 
 
 def _values(field: Any, column: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import random
 import zipfile
 from contextlib import suppress
@@ -112,6 +113,14 @@ def test_parquet_values_become_json_values(read):
     )
     values = [2**62, 0.1, None, "1.50", "2031-05-01", "2031-05-01 09:30:00", "a", {"tags": ["x"]}]
     assert [*read(content)[0].values()] == values
+
+
+def test_hugging_faces_class_numbers_are_their_names_and_minus_one_is_no_label(read):
+    features = {"label": {"names": ["dim", "hot"], "_type": "ClassLabel"}, "n": {"dtype": "int64"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    file = io.BytesIO()
+    parquet.write_table(pa.table({"n": [0, -1], "label": [1, -1]}, metadata=metadata), file)
+    assert read(file.getvalue()) == [{"n": 0, "label": "hot"}, {"n": -1, "label": None}]
 
 
 def test_binary_data_in_parquet_is_refused_with_its_column(read):

@@ -87,3 +87,9 @@ def test_a_nested_value_counts_with_its_whole_size(monkeypatch):
     monkeypatch.setattr(limits, "CELL_CHARACTERS", 20)
     with pytest.raises(TooLarge, match="Item 3: the value of 'tags'"):
         check_values({"tags": ["short"] * 5}, "Item 3")
+
+
+def test_keys_that_differ_in_case_are_one_column_unless_an_object_has_both(open_table):
+    table = open_table('{"text": "a", "n": 1, "N": 2}\n{"Text": "b", "N": 3}\n')
+    assert table.columns == ["text", "n", "N"]
+    assert [row.values for row in table.rows()][1] == {"text": "b", "N": 3}
