@@ -36,3 +36,13 @@ def lost_chances(chances: NDArray[np.float32], *labels: NDArray[np.int64]) -> ND
     agreed = np.flatnonzero(np.all(np.equal(labels, labels[0]), axis=0))
     lost[agreed, labels[0][agreed]] = 0
     return lost
+
+
+def threats(lost: NDArray[np.float32], allowed: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Few items without which no class would lose more than `allowed`: its likeliest losses."""
+    out = np.zeros(len(lost), bool)
+    for endangered in np.flatnonzero(lost.sum(axis=0) > allowed):
+        losses = lost[:, endangered] * ~out
+        order = np.argsort(losses, kind="stable")
+        out[order[np.cumsum(losses[order], dtype=float) > max(allowed[endangered], 0)]] = True
+    return out

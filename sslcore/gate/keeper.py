@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sslcore.gate import advice
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import Frozen, draw_orders
-from sslcore.gate.guard import class_chances, lost_chances
+from sslcore.gate.guard import class_chances, lost_chances, threats
 from sslcore.gate.plan import TYPICAL_DUEL, Choice, OpenItems, Plan
 from sslcore.gate.promise import CLASS_SHARE, DUEL_DRAWS, hunting_queries, risk_of_attempt
 from sslcore.gate.sureness import Guesses
@@ -20,6 +20,8 @@ MIN_SCORED = 30
 # A pool is not called out of reach before the learner has had a fair chance.
 FAIR_CHANCE = 500
 FAIR_CHANCE_PER_CLASS = 20
+# Threats to a class are set aside until it uses this share of its allowed loss.
+THREAT_MARGIN = 0.9
 
 
 @dataclass
@@ -68,6 +70,8 @@ class Keeper:
         tight = self.left is not None and self.left < min(1.15 * finish, plan.count)
         spendable = max((self.left or 0) - len(progress.leased), 0)
         last_risk = risk_of_attempt(progress.risks, last=True)
+        if tight:
+            plan = self._around_threats(plan, plan.within(spendable, last_risk, guarded=False).size)
         choice, unguarded = (
             plan.within(spendable, last_risk, guarded=guarded)
             if tight
@@ -122,7 +126,7 @@ class Keeper:
     def _plan(self) -> Plan:
         progress = self.progress
         confidence = self.leader.confidence
-        curve = self.scores.error_curve(self.baseline_leads, self.leader.scale)
+        curve = self.curve = self.scores.error_curve(self.baseline_leads, self.leader.scale)
         self.error = curve.typical(confidence)
         free = np.flatnonzero(progress.free())
         self.order = free[np.argsort(-confidence[free], kind="stable")]
@@ -139,16 +143,34 @@ class Keeper:
         self.lost = lost_chances(chances, *standing)
         self.lost *= progress.open_rows[:, None]
         covered = (progress.rows - progress.open_rows)[accepted]
+        self.lost_before = covered @ lost_chances(chances[accepted], progress.accepted[accepted])
+        return self._plan_in_order()
+
+    def _plan_in_order(self) -> Plan:
+        progress = self.progress
         items = OpenItems(
-            confidence=confidence[self.order],
+            confidence=self.leader.confidence[self.order],
             rows=progress.open_rows[self.order],
             disputed=(self.candidate != self.baseline)[self.order],
             lost=self.lost[self.order],
-            lost_before=covered @ lost_chances(chances[accepted], progress.accepted[accepted]),
+            lost_before=self.lost_before,
             class_sizes=self.class_sizes,
         )
         cost = AuditCost(1 - self.goal.target, risk_of_attempt(progress.risks))
-        return Plan(items, curve, cost, progress.labelled)
+        return Plan(items, self.curve, cost, progress.labelled)
+
+    def _around_threats(self, plan: Plan, size: int) -> Plan:
+        """The plan once the few items that keep a batch of this size from the guard come last.
+
+        Within a budget, leaving them open is free, while hunting among them costs draws.
+        """
+        allowed = THREAT_MARGIN * (1 - CLASS_SHARE) * self.class_sizes - self.lost_before
+        last = np.zeros(len(self.order), bool)
+        last[:size] = threats(self.lost[self.order[:size]], allowed)
+        if not last.any():
+            return plan
+        self.order = np.r_[self.order[~last], self.order[last]]
+        return self._plan_in_order()
 
     def _freeze(self, plan: Plan, choice: Choice, duel: int, rng: np.random.Generator) -> Frozen:
         size = choice.size

@@ -25,6 +25,8 @@ MISFIT = 0.03
 CAUTION = 3
 # Some of a budget goes to answers that were under way when a batch froze or a duel ended.
 USABLE = 0.97
+# A budget keeps so many typical audits' worth for its audit, if that keeps this share of the worth.
+RESERVE, WORTH_KEEPING = 1.2, 0.5
 LONG_SHOT = 0.1
 TYPICAL_DUEL = 30
 # The whole pool is out of reach when it needs this many times the labels so far.
@@ -100,12 +102,15 @@ class Plan:
 
     def within(self, answers: int, risk: float, *, guarded: bool = True) -> Choice:
         """The most accepted labels for this many answers, all of which one audit may spend."""
-        value = self._worth(
-            replace(self.cost, risk=risk, fixed_length=True), answers - self.out[:, None]
-        )
+        cost = replace(self.cost, risk=risk, fixed_length=True)
+        value = self._worth(cost, answers - self.out[:, None])
         value *= self.safe if guarded else self.possible
         if not value.any():
             return Choice(answers, 0)
+        # Spot checks are too few to vouch for the low error rate that a short audit would need.
+        reserve = min(RESERVE * cost.typical, (self.labels + answers) / 2)
+        in_time = value * (self.out[:, None] <= max(answers - reserve, 0))
+        value = in_time if in_time.max() > WORTH_KEEPING * value.max() else value
         best = self._best(value, tolerance=0.003 * value.max())
         draws = USABLE * answers - self.duels[self._nearest(best.size)]
         return replace(best, horizon=max(int(draws), 0), risk=risk)
