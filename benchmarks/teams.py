@@ -46,7 +46,7 @@ def flips(folder: Path, seeds: int) -> str:
     from workers.trial import Trial  # Its models load only once Django is set up.
 
     trial = Trial(folder / "pool.csv", None, None, {})
-    truth = trial.truth[np.unique(trial.groups, return_index=True)[1]]
+    truth = trial.truth[trial.first_rows]
     classes, found, listed = len(trial.classes), [], []
     started = time.process_time()
     for seed in range(seeds):
@@ -61,7 +61,7 @@ def flips(folder: Path, seeds: int) -> str:
     each = ", ".join(f"{share:.0%}" for share in found)
     return (
         f"| {folder.name} | {np.mean(found):.1%} | {each} | {np.mean(listed):.0f} | "
-        f"{seconds:.1f} | {trial.note}"
+        f"{seconds:.1f} | {' '.join(trial.notes)}"
     )
 
 

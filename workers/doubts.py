@@ -115,10 +115,14 @@ def _mistakes(dataset: Dataset) -> list[Doubt]:
     groups, given = groups[known].tolist(), given[known]
     suspects = find_mistakes(pool, at[known], given)
     decisions = dataset.answers.in_force().filter(how=Answer.How.REVIEWED)
-    reviewed = set(decisions.values_list("group", flat=True))
+    confirmed = set(decisions.values_list("group", flat=True))
+    for group, said in team.answered_twice(dataset).items():
+        verdict = Verdict(said)
+        if verdict.tally[current.get(group)] > 1:  # Two people hardly make the same slip.
+            confirmed.add(group)
     columns = suspects.rows, suspects.chance.round(4), suspects.likeliest
     return [
         Doubt(group=groups[row], label_id=int(given[row]), chance=chance, suggestion_id=likeliest)
         for row, chance, likeliest in zip(*(column.tolist() for column in columns), strict=True)
-        if groups[row] not in reviewed
+        if groups[row] not in confirmed
     ][:MOST_MISTAKES]

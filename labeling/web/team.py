@@ -42,7 +42,6 @@ def review_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         counts=counts,
         everything=sum(counts.values()),
         cases=[_shown(dataset, case) for case in cases],
-        real_mistakes=sum(queue.filter(kind=Doubt.Kind.MISTAKE).values_list("chance", flat=True)),
         auditing=dataset.audits.asking().exists(),
         too_few=dataset.human_count < review.FEWEST_LABELS and review.FEWEST_LABELS,
         setup={

@@ -3,7 +3,8 @@
 Each label is predicted from all the others: in closed form by kernel ridge, on the features and on
 their average over the graph, and for tables also out of bag by a forest. The predictions are
 blended under the assumption that a small share of labels is a random other class, which gives each
-label's chance of being such a slip. A second pass predicts without the first one's suspects.
+label's chance of being such a slip. A second pass predicts without the first one's suspects. Last,
+that share is estimated from the labels themselves, so careful work gets a short list.
 
 Mistakes that are made consistently look like the truth, and are not found.
 """
@@ -23,11 +24,15 @@ from sslcore.pool import Pool, Views
 
 # More labels are checked in random parts of at most this many, so time grows in step with them.
 PART = 2_500
-SLIP_RATE = 0.05
+# Assumed at first, and then worth this many labels in the estimate.
+SLIP_RATE, PRIOR_LABELS = 0.05, 10
+# Labels that no model can predict are explained without any slips, but people always make some.
+LEAST_SLIP_RATE = 0.01
 WORTH_A_LOOK = 0.05
 GAMMA, RIDGE = 1.6, 0.3
 _PASSES = 2
 _TREES = 100
+_EM_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -68,8 +73,18 @@ def _check(rows: Views, given: np.ndarray, table: bool, seed: int) -> tuple[np.n
         slip, sound = _explanations(proba, given)
         chance = slip / (slip + sound)
     # Nothing speaks for the only label of its class, and that is no reason to doubt it.
-    chance[np.bincount(given)[given] == 1] = 0
-    return chance, proba.argmax(axis=1)
+    slip[np.bincount(given)[given] == 1] = 0
+    return _at_fitted_rate(slip / SLIP_RATE, sound / (1 - SLIP_RATE)), proba.argmax(axis=1)
+
+
+def _at_fitted_rate(if_slip: np.ndarray, if_right: np.ndarray) -> np.ndarray:
+    """Each label's chance of being a slip, at the rate of slips that best explains them all."""
+    rate = SLIP_RATE
+    for _ in range(_EM_STEPS):
+        chance = rate * if_slip / (rate * if_slip + (1 - rate) * if_right)
+        rate = (chance.sum() + SLIP_RATE * PRIOR_LABELS) / (len(chance) + PRIOR_LABELS)
+        rate = max(rate, LEAST_SLIP_RATE)
+    return chance
 
 
 def _left_out_ridge(gram: np.ndarray, said: np.ndarray, trust: np.ndarray) -> np.ndarray:

@@ -160,6 +160,23 @@ def test_a_wrong_label_is_found_and_checks_wait_for_enough_changes(owner, work):
     dataset.call("delete", status=204)
 
 
+def test_a_label_that_two_people_gave_is_no_likely_mistake(owner, work):
+    content, truth = blobs(100)
+    header, *rows = content.splitlines()
+    dataset = owner.create("table", "abc")
+    dataset.call("patch", "", {"method": "supervised"})
+    wrong = {key: "a" if truth[key] != "a" else "b" for key in ("r7", "r8")}
+    rows = [f"{row},{(truth | wrong)[row.split(',')[0]]}" for row in rows]
+    dataset.load(work, "\n".join([f"{header},label", *rows]))
+    item = Item.objects.get(external_id="r7")
+    same = {"item": item, "group": item.group, "label": item.human_label, "how": "imported"}
+    for name in ("one", "another"):
+        item.dataset.answers.create(author_name=name, **same)
+    dataset.call("post", "review/check/")
+    work()
+    assert [case["item"]["external_id"] for case in listed(dataset, "review/")] == ["r8"]
+
+
 def test_a_correction_supersedes_an_answer_and_an_undo_takes_back_both(texts):
     query = answer_next(texts, "a")
     assert correct(texts, "b") == correct(texts, "b")

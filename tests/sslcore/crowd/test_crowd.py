@@ -91,6 +91,14 @@ def test_flipped_labels_come_first_with_their_true_class(clusters, monkeypatch, 
     assert len(suspects.rows) < 8
 
 
+def test_a_label_is_doubted_less_among_careful_labels_than_among_careless_ones():
+    odds = np.array([30.0] * 10 + [1.0] * 40 + [0.05] * 950)
+    careless = np.r_[odds[:900], [1000.0] * 100]
+    chances = [mistakes._at_fitted_rate(each, np.ones(1000)) for each in (odds, careless)]
+    assert chances[0][10] == pytest.approx(mistakes.LEAST_SLIP_RATE)
+    assert chances[1][10] == pytest.approx(0.12, abs=0.01)
+
+
 def test_a_lone_class_and_the_only_label_of_a_class_raise_no_doubt(clusters):
     pool, truth = clusters
     assert not len(mistakes.find_mistakes(pool, np.arange(9), np.zeros(9, int)).rows)

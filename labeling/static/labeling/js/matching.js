@@ -18,6 +18,7 @@ export const searchable = (each) => ({
 /** Those that fit the typed `text`, the best first. */
 export function matching(classes, text) {
   const typed = wordsOf(text);
+  if (!typed.length) return [];
   return classes
     .map((each) => [fit(each, typed), each])
     .filter(([how]) => how)

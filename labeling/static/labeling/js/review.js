@@ -69,7 +69,7 @@ function back() {
 
 function narrow() {
   const text = typed.value.trim();
-  const best = text ? matching(classes, text) : [];
+  const best = matching(classes, text);
   const buttons = best.slice(0, MATCHES).map(({ name }, at) => {
     const properties = { className: at ? "" : "primary", onclick: () => decide(name) };
     return element("button", properties, element("bdi", {}, name));
