@@ -13,6 +13,9 @@ from labeling.models.datasets import Dataset, LabelClass
 from labeling.models.items import Import, Item
 from labeling.models.people import User
 
+# One known person's answer about one item. Bulk labels and plain imports far outnumber these.
+_PERSONAL = Q(undone_at=None) & (Q(query__isnull=False) | Q(author_name__gt=""))
+
 
 class QueryQuerySet(models.QuerySet["Query"]):
     def first_opinions(self) -> QueryQuerySet:
@@ -112,6 +115,10 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         complete = Q(origin=None) | Q(origin__sequence__isnull=False)
         return self.filter(complete, undone_at=None).order_by("id")
 
+    def personal(self) -> AnswerQuerySet:
+        """Answers to queries, and imported ones that name their author."""
+        return self.filter(_PERSONAL)
+
     def said(self, *fields: str) -> Iterable[tuple[Any, ...]]:
         """Each answer's class id as it is after any merges, followed by `fields`."""
         return self.values_list(Coalesce("label__merged_into", "label"), *fields)
@@ -173,6 +180,7 @@ class Answer(models.Model):
         indexes = [
             models.Index(fields=["dataset", "group"], name="answer_group"),
             models.Index(fields=["dataset", "how"], name="answer_how"),
+            models.Index(fields=["dataset", "group"], condition=_PERSONAL, name="answer_personal"),
         ]
 
     def __str__(self) -> str:

@@ -21,7 +21,8 @@ LATEST_TIMED = 200
 # A longer gap between two answers is a break.
 BREAK_SECONDS = 120
 CONFUSIONS = 3
-_INDEPENDENT = (How.BLIND, How.SUGGESTED, How.SECOND, How.IMPORTED)
+_ASKED = (How.BLIND, How.SUGGESTED, How.SECOND)
+_INDEPENDENT = (*_ASKED, How.IMPORTED)
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Team:
 
 
 def answered_twice(dataset: Dataset, latest: int | None = None) -> dict[int, list[Said]]:
-    """The answers in force of the groups that have several."""
-    personal = dataset.answers.filter(undone_at=None).exclude(how=How.BULK).values("group")
+    """The answers in force of the groups that have several personal ones."""
+    personal = dataset.answers.personal().values("group")
     several = personal.alias(n=Count("id"), last=Max("id")).filter(n__gt=1)
     groups = several if latest is None else several.order_by("-last")[:latest]
     return said_by_group(dataset.answers.in_force().filter(group__in=groups))
@@ -119,9 +120,9 @@ def _first_labels(answers: list[Said]) -> dict[Voter, int]:
 
 def _voters(dataset: Dataset) -> list[tuple[Voter, str, int]]:
     """With their names and numbers of answers, the busiest first. Former members are included."""
-    answers = dataset.answers.standing().order_by()
+    answers = dataset.answers.personal().standing().order_by()
     asked = answers.filter(query__isnull=False, author__isnull=False)
-    named = answers.filter(how=How.IMPORTED).exclude(author_name="")
+    named = answers.filter(query=None)
     voters: list[tuple[Voter, str, int]] = [
         *asked.values_list("author", "author__username").annotate(Count("id")),
         *((name, name, n) for name, n in named.values_list("author_name").annotate(Count("id"))),
@@ -130,7 +131,7 @@ def _voters(dataset: Dataset) -> list[tuple[Voter, str, int]]:
 
 
 def _seconds(dataset: Dataset, author: int) -> float | None:
-    mine = dataset.answers.filter(author=author, query__isnull=False).order_by("-id")
+    mine = dataset.answers.filter(author=author, how__in=_ASKED).order_by("-id")
     times = mine.values_list("created_at", flat=True)[:LATEST_TIMED]
     gaps = [(later - earlier).total_seconds() for later, earlier in pairwise(times)]
     working = [gap for gap in gaps if gap < BREAK_SECONDS]

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from labeling.errors import BadInput, Conflict, NotFound
-from labeling.models import Answer, Dataset, Job, User
+from labeling.models import Dataset, Job, User
 from labeling.services import jobs
 from labeling.services.access import Role, locked, require
 from labeling.services.browsing import atlas
 from labeling.services.browsing.rows import ON_THE_SPOT, search, unindexed
 from labeling.services.browsing.shown import SOURCES, Shown, shown_of
-from labeling.services.browsing.stored import integers
+from labeling.services.browsing.stored import answered_by, integers
 from labeling.services.browsing.words import words_of
 from labeling.services.classes import find_class
 
@@ -107,7 +107,7 @@ def _passing(dataset: Dataset, shown: Shown, filters: Filters) -> np.ndarray:
     if filters.confidence_to is not None:
         kept &= shown.confidence <= filters.confidence_to
     if filters.annotator:
-        kept &= shown.rows.among(*integers(_answers_of(dataset, filters.annotator), "group"))
+        kept &= shown.rows.among(answered_by(dataset, filters.annotator))
     if filters.flagged is not None:
         flags = dataset.doubts.open().flags()
         kept &= shown.rows.among(*integers(flags, "group")) == filters.flagged
@@ -115,13 +115,6 @@ def _passing(dataset: Dataset, shown: Shown, filters: Filters) -> np.ndarray:
         (x, y), (left, top, right, bottom) = places_shown(dataset, shown).T, filters.area
         kept &= (x >= max(left, 0)) & (x <= right) & (y >= top) & (y <= bottom)
     return kept
-
-
-def _answers_of(dataset: Dataset, name: str) -> QuerySet[Answer]:
-    """A user's own, not those in files they brought. Any other name is from another tool."""
-    if user := User.objects.filter(username=name).first():
-        return dataset.answers.filter(author=user, origin=None, undone_at=None)
-    return dataset.answers.standing().filter(author_name=name)
 
 
 def _most_alike(dataset: Dataset, shown: Shown, rows: np.ndarray, item_id: int) -> np.ndarray:

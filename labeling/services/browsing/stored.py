@@ -18,7 +18,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast, Coalesce, Round
 
-from labeling.models import Answer, Dataset, Item, LabelClass
+from labeling.models import Answer, Dataset, Item, LabelClass, User
 
 UNCLEAR = 0
 _UNANSWERED = -1
@@ -49,6 +49,20 @@ def count_labels(dataset: Dataset) -> tuple[dict[int, int], dict[int, int]]:
     ids, accepted, _ = accepted_labels(dataset)
     answered, human = human_labels(dataset)
     return _tally(human), _tally(accepted[~np.isin(ids, answered)])
+
+
+def answered_by(dataset: Dataset, name: str) -> np.ndarray:
+    """The groups of a user's own answers, not of files they brought. Any other name is from
+    another tool."""
+    user = User.objects.filter(username=name).first()
+    if user is None:
+        return integers(dataset.answers.personal().standing().filter(author_name=name), "group")[0]
+    # Asked for one author, SQLite would go through all of their bulk and imported answers.
+    singles = dataset.answers.filter(how__in=_ONE_BY_ONE, undone_at=None)
+    groups, authors = integers(singles, "group", Coalesce("author", 0, output_field=IntegerField()))
+    bulks = dataset.bulks.filter(author=user, undone_at=None).order_by("id")
+    in_bulk = _bulk_groups(dataset.created_at, tuple(bulks.values_list("id", flat=True)))
+    return np.concatenate([groups[authors == user.pk], in_bulk])
 
 
 def integers(rows: QuerySet[Any], *columns: Any) -> np.ndarray:
@@ -131,6 +145,11 @@ def _accepted(dataset: Dataset, version: object, certificates: tuple[int, ...]) 
     items = dataset.items.filter(certificate__in=certificates)
     thousandths = Cast(Round(F("confidence") * 1000), IntegerField())
     return _by_id(integers(items, "id", "accepted_label", thousandths))
+
+
+@lru_cache(maxsize=4)
+def _bulk_groups(created_at: object, bulks: tuple[int, ...]) -> np.ndarray:
+    return integers(Answer.objects.filter(bulk__in=bulks), "group")[0]
 
 
 def _by_id(columns: np.ndarray) -> np.ndarray:
