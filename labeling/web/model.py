@@ -3,18 +3,20 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
 from labeling.api.model import model_response
-from labeling.errors import BadInput, NotFound
+from labeling.errors import BadInput, Conflict, NotFound, NotNow
 from labeling.files.writers import write_csv
 from labeling.models import Dataset
 from labeling.services import predictions
 from labeling.services.access import Role
 from labeling.services.ingest import NewItem
+from labeling.services.predictions import MOST_ITEMS
+from labeling.web.excerpts import excerpt
 from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
-from sslcore.cells import as_text
 
 SHOWN = 100
 WAIT_SECONDS = 3
@@ -26,7 +28,9 @@ class NewItemsForm(forms.Form):
     texts = forms.CharField(
         required=False, widget=forms.Textarea({"rows": 4, "dir": "auto"}), help_text="One a line."
     )
-    file = forms.FileField(required=False, help_text="Any file that an import reads.")
+    file = forms.FileField(
+        required=False, help_text=f"Any that an import reads, with up to {MOST_ITEMS:,} items."
+    )
 
     def __init__(self, dataset: Dataset, *sent: Any) -> None:
         super().__init__(*sent)
@@ -35,6 +39,8 @@ class NewItemsForm(forms.Form):
             del self.fields["texts"]
         if dataset.kind == Dataset.Kind.IMAGE:
             self.fields["file"].help_text = "One image, or a ZIP of them."
+        elif "texts" in self.fields:
+            self.fields["file"].label = "Or a file"
 
     def items(self) -> list[NewItem]:
         lines = [line for line in self.cleaned_data.get("texts", "").splitlines() if line.strip()]
@@ -63,8 +69,9 @@ def prediction(request: HttpRequest, dataset: Dataset, prediction_id: int) -> Ht
         user=user_of(request), dataset=dataset, prediction_id=prediction_id
     )
     results, columns = found.results or [], dataset.columns_with("feature")
+    named = dataset.kind == Dataset.Kind.TABLE
     rows = [
-        each | {"item": " · ".join(filter(None, _cells(each, columns))), "next": _runner_up(each)}
+        each | {"item": _summary(each["data"], columns, named), "next": _runner_up(each)}
         for each in results[:SHOWN]
     ]
     return show(
@@ -94,15 +101,20 @@ def prediction_file(request: HttpRequest, dataset: Dataset, prediction_id: int) 
 
 @dataset_page(Role.OWNER)
 def model_file(request: HttpRequest, dataset: Dataset) -> Any:
-    return model_response(dataset, predictions.open_model(user=user_of(request), dataset=dataset))
+    try:
+        file = predictions.open_model(user=user_of(request), dataset=dataset)
+    except (Conflict, NotNow) as refusal:
+        messages.error(request, str(refusal))
+        return redirect("model", dataset.pk)
+    return model_response(dataset, file)
 
 
-def _cells(result: dict[str, Any], columns: list[str]) -> list[str]:
-    data = result["data"]
-    cells = [data[name] for name in columns if name in data] or data.values()
-    return [as_text(cell) for cell in (result["external_id"], *cells)]
+def _summary(data: dict[str, Any], columns: list[str], named: bool) -> str:
+    """A file may spell the columns' names another way."""
+    shown = [name for name in columns if name in data] or list(data)
+    return "".join(piece for piece, _ in excerpt(data, shown, "", named=named))
 
 
 def _runner_up(result: dict[str, Any]) -> tuple[str, float] | None:
     ranked = sorted(result["probabilities"].items(), key=lambda pair: -pair[1])
-    return ranked[1] if ranked else None
+    return ranked[1] if len(ranked) > 1 else None
