@@ -9,11 +9,15 @@ demo: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# Two processes of one thread each.
+test test-long: export OMP_NUM_THREADS = 1
+test test-long: export OPENBLAS_NUM_THREADS = 1
+
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 $(ARGS)
 
 test-long: $(INSTALLED)
-	$(BIN)/pytest -m long $(ARGS)
+	$(BIN)/pytest -n 2 -m long $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -49,8 +49,8 @@ def take_turn(job: Job) -> None:
     record = load_memory(dataset).of(pool).record
     options = _options(job, snapshot, deep)
     dataset.challenges.filter(deep=deep, seconds=None).update(seconds=0, error=UNFINISHED)
-    for name in _stale(snapshot, pool, load_guests(dataset), deep):
-        _renew(job, name, snapshot, pool, options)
+    for guest in _stale(snapshot, pool, load_guests(dataset), deep):
+        _renew(job, guest, snapshot, pool, options)
     if name := _next(snapshot, record, deep):
         if _challenge(name, snapshot, pool, record, options):
             _renew(job, name, snapshot, pool, options)

@@ -64,7 +64,8 @@ class Embeddings:
         return np.concatenate(parts)
 
     def add_some(self) -> None:
-        start, stop, parts = self.done, self.done, []
+        start = stop = self.done
+        parts: list[np.ndarray] = []
         until, batch = time.monotonic() + JOB_SECONDS, BATCH[self.embedder.kind]
         while stop < len(self.contents) and (not parts or time.monotonic() < until):
             parts.append(self.embedder(self.contents[stop : stop + batch]))

@@ -1,6 +1,6 @@
 """The schema. Querysets read; only `labeling.services` writes."""
 
-from labeling.models import browsing, learning, team, webhooks  # noqa: F401
+from labeling.models import browsing, learning, team, webhooks
 from labeling.models.answers import Answer, Query
 from labeling.models.datasets import Dataset, LabelClass, Member
 from labeling.models.items import Import, Item
@@ -23,4 +23,8 @@ __all__ = [
     "Token",
     "User",
     "Worker",
+    "browsing",
+    "learning",
+    "team",
+    "webhooks",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from labeling.models import Dataset, Item, Query
-from labeling.services.ingest import group_of
+from labeling.services.identity import group_of
 
 
 def mix_in(dataset: Dataset, real: list[Query], rows: Sequence[Sequence[str]]) -> list[Query]:

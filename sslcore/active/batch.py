@@ -79,8 +79,8 @@ def next_queries(
 def ask(item: int, reason: str, proba: NDArray[np.float32]) -> Ask:
     """With the likeliest classes as suggestions, unless it is a spot check or there is no clue."""
     blind = reason == "spot_check" or not np.ptp(proba[item])
-    best = [] if blind else np.argsort(-proba[item], kind="stable")[:SUGGESTIONS]
-    return Ask(item, reason, [(int(at), round(float(proba[item, at]), 3)) for at in best])
+    best = [] if blind else np.argsort(-proba[item], kind="stable")[:SUGGESTIONS].tolist()
+    return Ask(item, reason, [(at, round(float(proba[item, at]), 3)) for at in best])
 
 
 def _special(

@@ -58,8 +58,8 @@ class ImageFeatures:
 
     def _pixels(self, pictures: Sequence[Picture]) -> np.ndarray:
         images = (upright(picture, _MAX_SIDE).convert(self.mode) for picture in pictures)
-        width, height = self.size
-        return np.stack([np.atleast_3d(image.resize((width, height))) for image in images])
+        size = self.size[0], self.size[1]
+        return np.stack([np.atleast_3d(np.asarray(image.resize(size))) for image in images])
 
 
 def _parts(pixels: np.ndarray) -> list[np.ndarray]:

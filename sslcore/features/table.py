@@ -42,7 +42,7 @@ class _Numbers:
     def _read(self, cells: Sequence[str]) -> np.ndarray:
         values = self.column.numbers(cells)
         if self.column.decimal == ",":  # Rows that a program sends later have a decimal point.
-            unread = np.flatnonzero(np.isnan(values))
+            unread = np.flatnonzero(np.isnan(values)).tolist()
             values[unread] = replace(self.column, decimal=".").numbers([cells[at] for at in unread])
         return values.clip(-1e100, 1e100)  # Their squares must stay finite.
 
