@@ -1,8 +1,9 @@
 """The estimator that every deep method extends."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
+from math import isfinite
 from numbers import Integral, Real
 from time import monotonic
 from typing import Any, ClassVar, dataclass_transform
@@ -26,7 +27,10 @@ from sslcore.neural.trainer import Recipe, Stage, train
 from sslcore.neural.vectors import Vectors
 
 BLOCK = 512
-CPU = torch.device("cpu")
+# Otherwise a whole number is at least 1, and a fraction at least 0.
+LEAST = {"batch_size": 2, "max_unlabelled": 0}
+MOST = {"threshold": 1, "decay": 1, "dropout": 1}
+POSITIVE = {"max_seconds", "learning_rate", "temperature", "alpha"}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -85,22 +89,34 @@ class NeuralClassifier(SemiSupervisedClassifier):
         rows = in_blocks(lambda some: self.inputs_.encode(X[some]), chosen, BLOCK)
         data = TrainingSet(rows, y[chosen], self.inputs_.augmentation(rows))
         if self.max_seconds:
-            budget.reserve(self._scoring_seconds(X, seed))
-        self._train(data, budget, device, seed)
-        return self._predict_proba(X, between_blocks=partial(budget.report, 1.0))
+            budget.reserve(self._scoring_seconds(X, device, seed))
+        network = self._train(data, budget, device, seed)
+        probabilities = self._score(network, X, between_blocks=partial(budget.report, 1.0))
+        self.network_ = network.cpu()
+        return probabilities
+
+    def _predict_proba(self, X: Matrix) -> np.ndarray:
+        return self._score(self.network_, X)
 
     def _prepare(self, X: Matrix, y: np.ndarray) -> tuple[Budget, torch.device, int]:
         # A fit that is cancelled must not leave the last one's network beside new classes.
         vars(self).pop("transduction_", None)
-        for name, least in (("steps", 1), ("batch_size", 2), ("width", 1), ("max_unlabelled", 0)):
-            check_scalar(getattr(self, name), name, Integral, min_val=least)
-        for name in ["learning_rate"] + ["max_seconds"] * (self.max_seconds is not None):
-            check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
+        self._check_numbers()
         budget = Budget(self.steps, self.max_seconds, self.progress)
         device = choose_device(self.device)
         seed = int(check_random_state(self.random_state).randint(2**31))
         self.inputs_ = self._inputs(X, y, seed)
         return budget, device, seed
+
+    def _check_numbers(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if field.type is int:
+                check_scalar(value, name, Integral, min_val=LEAST.get(name, 1))
+            elif field.type is float or (name == "max_seconds" and value is not None):
+                check_scalar(value, name, Real, min_val=0, max_val=MOST.get(name))
+                if not isfinite(value) or (value == 0 and name in POSITIVE):
+                    raise ValueError(f"{name} must be finite and above 0, not {value}.")
 
     def _recipe(self, n_rows: int) -> Recipe:
         return Recipe(
@@ -111,29 +127,35 @@ class NeuralClassifier(SemiSupervisedClassifier):
             momentum=self._momentum,
         )
 
-    def _train(self, data: TrainingSet, budget: Budget, device: torch.device, seed: int) -> None:
+    def _train(
+        self, data: TrainingSet, budget: Budget, device: torch.device, seed: int
+    ) -> nn.Module:
         recipe = self._recipe(len(data.rows))
         network, self.batch_size_ = train(
             recipe, data, budget, batch_size=self.batch_size, device=device, seed=seed
         )
+        self.n_steps_ = budget.steps_taken
         network.extras.clear()
-        self.network_, self.n_steps_ = network.to(CPU), budget.steps_taken
+        return network
 
-    def _scoring_seconds(self, X: Matrix, seed: int) -> float:
+    def _scoring_seconds(self, X: Matrix, device: torch.device, seed: int) -> float:
         """A cautious estimate of the time to score all of X, from an untrained network."""
-        with isolated(CPU, seed):
-            self.network_ = Student(self._network()).teacher
-        self._predict_proba(X[:BLOCK])  # The first pass also sets up kernels.
+        with isolated(device, seed):
+            network = Student(self._network()).teacher.to(device)
+        self._score(network, X[:BLOCK])  # The first pass also sets up kernels.
         start = monotonic()
-        self._predict_proba(X[: 4 * BLOCK])
+        self._score(network, X[: 4 * BLOCK])
         return 1.5 * (monotonic() - start) * max(1, X.shape[0] / (4 * BLOCK))
 
-    def _predict_proba(
-        self, X: Matrix, between_blocks: Callable[[], None] = lambda: None
+    def _score(
+        self, network: nn.Module, X: Matrix, between_blocks: Callable[[], None] = lambda: None
     ) -> np.ndarray:
+        device = next(network.parameters()).device
+
         def score(block: Matrix) -> np.ndarray:
             between_blocks()
-            return self.network_(torch.from_numpy(self.inputs_.encode(block))).softmax(1).numpy()
+            rows = torch.from_numpy(self.inputs_.encode(block)).to(device)
+            return network(rows).softmax(1).cpu().numpy()
 
         return in_blocks(score, X, BLOCK)
 

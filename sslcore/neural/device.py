@@ -1,5 +1,6 @@
 """Everything that differs between a CPU and a GPU."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -72,7 +73,9 @@ class CapturedStep:
     def __call__(self) -> None:
         self.calls += 1
         if self.calls <= WARM_UP_STEPS:
-            self.step()
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "This instance was constructed with capturable")
+                self.step()
             return
         if self.graph is None:
             self.graph = torch.cuda.CUDAGraph()

@@ -113,6 +113,7 @@ def train(
 
 def _run(recipe: Recipe, data: TrainingSet, budget: Budget, batch_size: int) -> nn.Module:
     student, start = recipe.student().to(data.rows.device), 0.0
+    budget.steps_taken = 0
     for stage in recipe.stages:
         step = Step(recipe, stage, student, data, batch_size)
         run = accelerated(step, step.device)

@@ -3,52 +3,73 @@
 import numpy as np
 import torch
 from scipy import sparse
-from sklearn.pipeline import make_pipeline
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
 from sslcore.arrays import Matrix
+from sslcore.features.projection import Projection, sample_rows
 from sslcore.graphs import nearest
-from sslcore.inductive.base import training_rows
 from sslcore.inductive.linear import choose
-from sslcore.inductive.transforms import PrincipalComponents, UnitScale
 from sslcore.neural.networks import Shape
 
 SAMPLE = 5000
 MAX_COLUMNS = 512
-COMPONENTS = 256
+SPARSE_COMPONENTS = 128
+DENSE_COMPONENTS = 256
 NEIGHBOURS = 8
-WEAK = 0.3
-STRONG = 0.7
-STEP = 1.0
-NORM = True
+WEAK = 1.0
+STRONG = 1.5
+STEP = 1.5
+
+
+class Standardiser:
+    """Dense float32 rows with a mean square of 1, on their leading components if X is wide."""
+
+    def __init__(self, sample: Matrix, first: StandardScaler | TfidfTransformer, seed: int) -> None:
+        self.first = first.fit(sample)
+        rows = self.first.transform(sample)
+        self.projection, self.turn = None, None
+        if sparse.issparse(rows) or rows.shape[1] > MAX_COLUMNS:
+            count = SPARSE_COMPONENTS if sparse.issparse(rows) else DENSE_COMPONENTS
+            self.projection = Projection(rows, count, seed)
+            # Adam scales each input's weights by itself, which on principal axes would undo
+            # their order of importance. A random rotation prevents that.
+            count = self.projection.axes.shape[1]
+            self.turn = np.linalg.qr(np.random.default_rng(seed).normal(size=(count, count)))[0]
+        self.size = 1.0
+        self.size = float(np.sqrt(np.square(self(sample), dtype=np.float64).mean())) or 1.0
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        rows = self.first.transform(X)
+        if self.projection is not None:
+            rows = self.projection(rows) @ self.turn
+        return (rows / self.size).astype(np.float32)
 
 
 class Vectors:
-    """Standardises rows to a mean square of 1, on their leading components if sparse or wide.
+    """Sparse rows are weighted as words are, by TF-IDF. Dense ones are centred.
 
     Scaling each column by itself rescues a table with unlike units, but inflates the noise in
     an embedding's minor directions, so it is done only where it predicts the labels better.
     """
 
     def __init__(self, X: Matrix, y: np.ndarray, width: int, seed: int) -> None:
-        self.seed = seed
         rng = np.random.default_rng(seed)
+        sample = X[sample_rows(len(y), SAMPLE, rng)]
         labelled = rng.permutation(np.flatnonzero(y >= 0))[:SAMPLE]
-        sample = X[training_rows(np.zeros(len(y), bool), SAMPLE, rng)]
-        reduce = sparse.issparse(X) or X.shape[1] > MAX_COLUMNS
+        firsts = [StandardScaler(with_std=False), StandardScaler()]
         options = [
-            make_pipeline(
-                *scaler, *([PrincipalComponents(COMPONENTS, seed)] if reduce else []), UnitScale()
-            ).fit(sample)
-            for scaler in ([[]] if sparse.issparse(X) else [[], [StandardScaler()]])
+            Standardiser(sample, first, seed)
+            for first in ([TfidfTransformer()] if sparse.issparse(X) else firsts)
         ]
-        self.scale = choose(options, lambda scale: scale.transform(X[labelled]), y[labelled])
-        columns = self.scale.transform(X[:1]).shape[1]
+        columns = options[0](X[:1]).shape[1]
+        self.scale = choose(options, lambda scale: scale(X[labelled]) / columns**0.5, y[labelled])
         self.shapes: list[Shape] = [(columns,), (256 * width,), (128 * width,)]
+        self.seed = seed
 
     def encode(self, X: Matrix) -> np.ndarray:
-        return self.scale.transform(X) * np.float32(self.shapes[0][0] ** 0.5)
+        return self.scale(X)
 
     def augmentation(self, rows: np.ndarray) -> nn.Module:
         return Jitter(rows, self.seed)
@@ -61,8 +82,8 @@ class Vectors:
 
 
 class Jitter(nn.Module):
-    """Weak views add Gaussian noise, shorter than the usual gap between neighbouring rows.
-    Strong ones add more, and move a random part of the way to one of the row's neighbours.
+    """Weak views add Gaussian noise about as long as the usual gap between neighbouring rows.
+    Strong ones add more, after a random step toward or a little past one of the row's neighbours.
     """
 
     def __init__(self, rows: np.ndarray, seed: int) -> None:

@@ -28,12 +28,15 @@ from sslcore.neural.vectors import Vectors
 from sslcore.transductive.base import GraphClassifier
 
 SAMPLED = 8
+FULL_WIDTH = 128
 
 
 @parameters
 class GraphConvolutionalNetwork(GraphClassifier, NeuralClassifier):
-    steps: int = 500
-    dropout: float = 0.5
+    steps: int = 300
+    dropout: float = 0.3
+    batch_size: int = 128
+    penalty: float = 3.0  # On the first layer's squared weights.
     n_neighbors: int = 12
 
     def _inputs(self, X: Matrix, y: np.ndarray, seed: int) -> Inputs:
@@ -41,23 +44,31 @@ class GraphConvolutionalNetwork(GraphClassifier, NeuralClassifier):
 
     def _network(self) -> nn.Module:
         hidden = 64 * self.width
-        first = nn.Linear(self.inputs_.shapes[0][0], hidden, bias=False)
+        first = nn.Linear(self.inputs_.shapes[0][0] + 1, hidden, bias=False)
         body = nn.Sequential(nn.Dropout(self.dropout), first, nn.ReLU(), nn.Dropout(self.dropout))
         return Classifier(body, nn.Linear(hidden, len(self.classes_), bias=False))
 
     def _loss(self, student: Student, batch: Batch) -> Tensor:
         (messages,) = student(batch.labelled())
-        return batch.supervised_loss(messages.mean(1))
+        (weights,) = student.network.body.parameters()
+        # A class pulls less on the weights where classes are many or columns few.
+        penalty = self.penalty * min(1, weights.shape[1] / FULL_WIDTH) / len(self.classes_)
+        return batch.supervised_loss(messages.mean(1)) + penalty * weights.square().sum()
 
     def _infer(self, W: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
         budget, device, seed = self._prepare(self.X_, y)
         start = monotonic()
         A = normalized_adjacency(W + identity(W))
-        rows = A @ in_blocks(self.inputs_.encode, self.X_)
+        rows = self._first_hop(A, self.X_)
         budget.reserve(monotonic() - start)  # Prediction is about as much work.
-        self._train(TrainingSet(rows, y, Neighbourhoods(A)), budget, device, seed)
+        data = TrainingSet(rows, y, Neighbourhoods(A))
+        self.network_ = self._train(data, budget, device, seed).cpu()
         messages = in_blocks(lambda some: self.network_(torch.from_numpy(some)).numpy(), rows)
         return softmax(A @ messages, axis=1)
+
+    def _first_hop(self, A: sparse.csr_matrix, X: Matrix) -> np.ndarray:
+        """A X, where X gains a column of ones: a bias that A scales like the rest of a row."""
+        return A @ np.pad(in_blocks(self.inputs_.encode, X), [(0, 0), (0, 1)], constant_values=1)
 
 
 class Neighbourhoods(nn.Module):

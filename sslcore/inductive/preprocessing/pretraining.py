@@ -31,8 +31,13 @@ class Pretraining(NeuralClassifier):
     def _stages(self) -> list[Stage]:
         return [
             Stage(self._contrastive_loss, until=0.85),
+            Stage(self._probing_loss, until=0.93),
             Stage(self._loss, pace=self.fine_tuning_rate),
         ]
+
+    def _probing_loss(self, student: Student, batch: Batch) -> Tensor:
+        """A random last layer would send ruinous gradients below, so it is fitted first."""
+        return batch.supervised_loss(student.network.head(student.teacher.body(batch.labelled())))
 
     def _contrastive_loss(self, student: Student, batch: Batch) -> Tensor:
         features = student.network.body(torch.cat([batch.weak(), batch.strong()]))

@@ -14,6 +14,14 @@ def test_listing_methods_imports_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
+def test_loading_the_classical_methods_imports_no_torch():
+    script = (
+        "import sys; from sslcore.catalog import METHODS, load;"
+        "[load(name) for name in METHODS if not METHODS[name].deep]; print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
 def test_an_unknown_name_is_refused_with_the_known_ones():
     with pytest.raises(ValueError, match=r"no method 'poison'.*poisson"):
         catalog.load("poison")

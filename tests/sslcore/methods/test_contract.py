@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_classifiers_train, check_estimator
 
 from sslcore import catalog
 from sslcore.graphs import knn_graph
@@ -17,16 +17,17 @@ from tests.sslcore.methods.samples import blobs
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ON_GRAPH = [name for name, method in catalog.METHODS.items() if method.uses_graph]
+ALWAYS = ("mean_teacher", "gcn")  # The other deep methods share their trainer and inputs.
 
 
 def make(name):
-    brief = {"steps": 60, "batch_size": 32} if catalog.METHODS[name].deep else {}
+    brief = {"steps": 40, "batch_size": 16} if catalog.METHODS[name].deep else {}
     return catalog.load(name)(**brief)
 
 
 @pytest.fixture(
     params=[
-        pytest.param(name, marks=[pytest.mark.long] if method.deep else [])
+        pytest.param(name, marks=[pytest.mark.long] if method.deep and name not in ALWAYS else [])
         for name, method in catalog.METHODS.items()
     ]
 )
@@ -173,4 +174,8 @@ def test_it_passes_scikit_learns_checks(model):
         "check_methods_sample_order_invariance": "float32 cannot meet its tolerance of 1e-9",
         "check_non_transformer_estimators_n_iter": "max_iter is a budget, and steps are not kept",
     }
+    if "steps" in model.get_params():  # Of the many fits, only these need a trained network.
+        check_classifiers_train("deep", model.set_params(steps=80))
+        excused["check_classifiers_train"] = "two steps learn nothing"
+        model.set_params(steps=2)
     check_estimator(model, on_skip=None, expected_failed_checks=excused)

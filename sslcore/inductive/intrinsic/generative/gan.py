@@ -20,22 +20,18 @@ from sslcore.neural.networks import network
 from sslcore.neural.student import Student
 
 LATENT = 64
-CONV = False
 
 
 @parameters
 class FeatureMatchingGAN(NeuralClassifier):
-    unlabelled_weight: float = 1.0
+    steps: int = 1500
+    learning_rate: float = 0.01
+    unlabelled_weight: float = 0.5
 
     _momentum: ClassVar[float] = 0.5
 
     def _network(self) -> nn.Module:
-        hidden = (256 * self.width,)
-        if CONV:
-            return self._classifier(generator=network([(LATENT,), *self.inputs_.shapes[-2::-1]]))
-        return self._classifier(
-            generator=network([(LATENT,), hidden, hidden, self.inputs_.shapes[0]])
-        )
+        return self._classifier(generator=network([(LATENT,), *self.inputs_.shapes[-2::-1]]))
 
     def _loss(self, student: Student, batch: Batch) -> Tensor:
         gan, n = student.network, len(batch.rows)

@@ -17,8 +17,6 @@ from sslcore.neural.losses import indicator
 from sslcore.neural.networks import Shape, link, network
 from sslcore.neural.student import Student
 
-VIEW = "weak"
-
 
 @parameters
 class SemiSupervisedVAE(NeuralClassifier):
@@ -33,7 +31,7 @@ class SemiSupervisedVAE(NeuralClassifier):
         return self._classifier(generative=generative)
 
     def _loss(self, student: Student, batch: Batch) -> Tensor:
-        labelled, unlabelled = student(batch.labelled(), getattr(batch, VIEW)())
+        labelled, unlabelled = student(batch.labelled(), batch.weak())
         logits, candidates = unlabelled.topk(min(self.n_candidates, len(self.classes_)))
         known = self._cost(student, batch.source.rows[batch.labelled_rows], batch.labels[:, None])
         costs = self._cost(student, batch.plain(), candidates)
@@ -45,10 +43,8 @@ class SemiSupervisedVAE(NeuralClassifier):
     def _cost(self, student: Student, rows: Tensor, classes: Tensor) -> Tensor:
         """The negative evidence bound of each row under each of its `classes`."""
         outputs, divergence = student.network.extras.generative(rows, classes)
-        surprise = self.inputs_.surprise(
-            outputs, rows[:, None].expand(-1, classes.shape[1], *rows.shape[1:]).flatten(0, 1)
-        )
-        return (surprise + divergence).view(classes.shape)
+        copies = rows[:, None].expand(*classes.shape, *rows.shape[1:]).flatten(0, 1)
+        return (self.inputs_.surprise(outputs, copies) + divergence).view(classes.shape)
 
 
 class StyleModel(nn.Module):

@@ -22,10 +22,12 @@ from sslcore.neural.student import Student
 
 @parameters
 class LadderNetwork(NeuralClassifier):
-    noise: float = 0.3
-    input_weight: float = 10.0
+    steps: int = 1200
+    learning_rate: float = 0.01
+    noise: float = 0.15
+    input_weight: float = 1.0
     hidden_weight: float = 0.1
-    output_weight: float = 1.0
+    output_weight: float = 3.0
 
     def _network(self) -> nn.Module:
         shapes = [*self.inputs_.shapes, (len(self.classes_),)]

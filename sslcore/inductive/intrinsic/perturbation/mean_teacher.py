@@ -17,6 +17,7 @@ from sslcore.neural.student import Student
 
 @parameters
 class MeanTeacher(NeuralClassifier):
+    steps: int = 3000
     unlabelled_weight: float = 3.0
 
     def _loss(self, student: Student, batch: Batch) -> Tensor:

@@ -19,7 +19,7 @@ from sslcore.neural.student import Student
 
 @parameters
 class MixMatch(NeuralClassifier):
-    unlabelled_weight: float = 5.0
+    unlabelled_weight: float = 3.0
     temperature: float = 0.5
     alpha: float = 0.75
 

@@ -4,7 +4,7 @@ Each row passes through the network twice, with different random changes. The sq
 between the two predictions is penalised, and the gradient flows through both.
 
 Assumes that small changes to a row keep its class.
-Departure: one view is weak and the other strong, and there is no dropout.
+Departure: weak views stand in for dropout.
 """
 
 from torch import Tensor
@@ -20,6 +20,6 @@ class PiModel(NeuralClassifier):
     unlabelled_weight: float = 3.0
 
     def _loss(self, student: Student, batch: Batch) -> Tensor:
-        labelled, first, second = student(batch.labelled(), batch.weak(), batch.strong())
+        labelled, first, second = student(batch.labelled(), batch.weak(), batch.weak())
         consistency = squared_distance(first, second.softmax(1))
         return batch.supervised_loss(labelled) + self.unlabelled_weight * batch.ramp() * consistency

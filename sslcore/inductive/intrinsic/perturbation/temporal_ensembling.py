@@ -27,7 +27,7 @@ class TemporalEnsembling(NeuralClassifier):
         return torch.zeros(n_rows, len(self.classes_))
 
     def _loss(self, student: Student, batch: Batch) -> Tensor:
-        labelled, unlabelled = student(batch.labelled(), batch.strong())
+        labelled, unlabelled = student(batch.labelled(), batch.weak())
         past, now = student.memory[batch.rows], unlabelled.detach().softmax(1)
         # After t passes a row's average sums to 1 - decay^t, the paper's correction of its bias.
         mass = past.sum(1, keepdim=True)
