@@ -21,6 +21,7 @@ from labeling.models import Dataset, Job, Query
 from labeling.models.learning import ModelFile, Prediction
 from labeling.services import imports, jobs, predictions
 from labeling.services.access import locked
+from labeling.services.blindness import blindness_of
 from labeling.services.identity import group_of
 from labeling.services.ingest import NewItem
 from labeling.services.reading import Reading
@@ -45,14 +46,19 @@ def predict(job: Job) -> None:
     for number in list(waiting.values_list("id", flat=True)):
         prediction, outcome = waiting.get(pk=number), dict[str, Any]()
         try:
-            blind = dataset.queries.leased().filter(user=prediction.author_id, reason__in=_CHECKS)
-            hidden = set(blind.values_list("group", flat=True))
+            hidden = _blind_groups(dataset)
             outcome["results"] = _classify(dataset, classifier, _items(dataset, prediction), hidden)
         except (Refusal, ValueError, EncoderUnavailable) as error:
             outcome["refusal"] = str(error)
         waiting.filter(pk=number).update(items=[], **outcome)
         if prediction.upload:
             imports.drop_staged(prediction.upload)
+
+
+def _blind_groups(dataset: Dataset) -> set[int]:
+    """Those that somebody holds as a check, or that an audit may still draw."""
+    held = dataset.queries.leased().filter(reason__in=_CHECKS).values_list("group", flat=True)
+    return {*held, *blindness_of(dataset).drawable.tolist()}
 
 
 def _items(dataset: Dataset, prediction: Prediction) -> list[NewItem]:
@@ -72,7 +78,7 @@ def _items(dataset: Dataset, prediction: Prediction) -> list[NewItem]:
 def _classify(
     dataset: Dataset, model: Classifier, items: list[NewItem], hidden: set[int]
 ) -> list[dict[str, Any]]:
-    """Items of the `hidden` groups get no prediction: the caller is being asked them blind."""
+    """Items of the `hidden` groups get no prediction."""
     own = dataset.columns_with("vector")
     rows = [_under(model.columns + own, item) for item in items]
     contents: list[Any] = [item.picture.content for item in items if item.picture]

@@ -42,7 +42,7 @@ class Classified(OpenReply):
     data = serializers.DictField()  # type: ignore[assignment]
     label = serializers.CharField(  # type: ignore[assignment]
         allow_null=True,
-        help_text="The likeliest class. Null for an item that you hold as a blind query.",
+        help_text="The likeliest class. Null for an item that is being checked blind.",
     )
     confidence = serializers.FloatField(allow_null=True, help_text="Its probability.")
     probabilities = serializers.DictField(

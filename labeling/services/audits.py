@@ -59,7 +59,7 @@ def end(dataset: Dataset, audit: Audit, outcome: str) -> None:
 def stop_asking(dataset: Dataset) -> None:
     """Drop the gate's queries, and leases on items that have a label by now."""
     dataset.queries.waiting().filter(reason__in=GATE_REASONS).delete()
-    needless = dataset.queries.leased().exclude(item__source=Source.OPEN)
+    needless = dataset.queries.leased().first_opinions().exclude(item__source=Source.OPEN)
     needless.update(state=Query.State.LAPSED)
 
 

@@ -88,6 +88,15 @@ def test_audit_queries_are_blind_and_an_import_does_not_answer_them(auditing, wo
     assert not accepted(auditing)
 
 
+def test_the_model_keeps_quiet_about_the_batch_of_a_running_audit(auditing, work):
+    rows = [{"data": {name: row[name] for name in "xyz"}} for row in auditing.export()[:50]]
+    new = {"data": {"x": 7, "y": 0, "z": 0}}
+    asked = auditing.call("post", "predict/?wait=0", [new, *rows])
+    work()
+    first, *pool = auditing.call("get", f"predictions/{asked['id']}/")["results"]
+    assert first["label"] == "a" and sum(each["label"] is None for each in pool) > 40
+
+
 def test_a_skipped_draw_waits_for_a_colleague_but_not_for_an_absent_one(auditing, owner, work):
     colleague = auditing.join("colleague")
     while auditing.queries(1)[0]["reason"] != "audit":
@@ -132,6 +141,15 @@ def test_changing_the_target_ends_the_audit_but_not_the_count_of_attempts(auditi
     auditing.label_until("done", TRUTH, work)
     (certificate,) = auditing.state()["certificates"]
     assert (certificate["target"], certificate["attempt"]) == (0.9, 2)
+
+
+def test_the_end_of_an_audit_leaves_second_opinions_in_peoples_hands(auditing, owner):
+    item = Answer.objects.first().item
+    second = item.dataset.queries.create(
+        item=item, group=item.group, reason="second_opinion", state="leased", first_by=owner.user
+    )
+    audits.end(item.dataset, Audit.objects.get(), "Ended.")
+    assert Query.objects.get(pk=second.pk).state == "leased"
 
 
 def test_human_labels_override_and_may_call_for_more_draws(certified, work):
