@@ -25,7 +25,7 @@ MOST_JOINED = 3
 SOME_WEIGHT = 0.02
 # After the first lap, a turn comes for every so many new labels.
 LABELS_A_TURN = 10
-# Open items that a classical challenger learns from: at most so many, and so many times classes.
+# Open items that a method learns from: at most so many, and so many times classes.
 ROWS, CELLS = 20_000, 1_000_000
 # A deep method's budget on a CPU. On a GPU it takes several times its usual steps.
 CPU_SECONDS, GPU_SECONDS, GPU_STEPS = 45, 90, 5
@@ -137,12 +137,13 @@ def _renew(job: Job, name: str, snapshot: Snapshot, pool: Pool, options: dict[st
 
 
 def _options(job: Job, snapshot: Snapshot, deep: bool) -> dict[str, Any]:
+    limit = {"limit": min(ROWS, CELLS // len(snapshot.progress.classes))}
     if not deep:
-        return {"limit": min(ROWS, CELLS // len(snapshot.progress.classes))}
+        return limit
     import torch
 
     budget: dict[str, Any] = {"max_seconds": CPU_SECONDS}
     if torch.cuda.is_available():
         budget = {"max_seconds": GPU_SECONDS, "effort": GPU_STEPS}
     # Reporting raises, and so cancels the fit, once the job is another worker's or is deleted.
-    return budget | {"progress": partial(jobs.report_progress, job)}
+    return limit | budget | {"progress": partial(jobs.report_progress, job)}
