@@ -119,19 +119,25 @@ def run_round(
         reasons = _gate_queries(ruling.frozen)
     else:
         count = max(_step(progress, ruling), queue or 0)
-        proba, unflagged = keeper.leader.proba, progress
+        proba = keeper.leader.proba
+        queries = [Ask(item, "spot_check", []) for item in ruling.probes]
+        passed = np.array(ruling.probes, np.int64)
         if stream:
             free = progress.free()
-            flagged = [(item, why) for item, why in stream.flagged.items() if free[item]]
-            queries = [ask(item, why, proba) for item, why in flagged[:count]]
-            arrived = np.arange(stream.start, len(pool))
-            unflagged = replace(progress, skipped=np.r_[progress.skipped, arrived])
-        queries += next_queries(
-            pool, model, proba, unflagged, goal, count - len(queries), missing, ruling.hunt, rng
-        )
+            flagged = [
+                (item, why)
+                for item, why in stream.flagged.items()
+                if free[item] and item not in ruling.probes
+            ]
+            queries += [ask(item, why, proba) for item, why in flagged[:count]]
+            passed = np.r_[passed, stream.start : len(pool)]
+        others = replace(progress, skipped=np.r_[progress.skipped, passed])
+        count = max(count - len(queries), 0)
+        queries += next_queries(pool, model, proba, others, goal, count, missing, ruling.hunt, rng)
         if stream and not queries and not len(progress.leased):
             ruling.advice = NOTHING_FLAGGED
         reasons = {query.item: query.reason for query in queries}
+        reasons |= dict.fromkeys(ruling.probes, "audit")  # They do not stand for the whole pool.
         if goal.synthesis and can_synthesise(pool) and progress.seen.sum() > 1:
             made_up = synthesise(pool, model, contents, labels, int(SYNTHETIC_SHARE * count), rng)
 

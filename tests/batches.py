@@ -47,7 +47,7 @@ def wrong_certificate(seed, attempts=3):
     rng = np.random.default_rng(seed)
     risks = []
     for _ in range(attempts):
-        risks.append(risk_of_attempt(risks, last=rng.random() < 0.25))
+        risks.append(risk_of_attempt(risks))
         count = int(rng.integers(800, 4000))
         rows = rng.geometric(0.8, count)
         rows[:3] = rng.integers(1, 25, 3)

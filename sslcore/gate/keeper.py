@@ -22,6 +22,8 @@ FAIR_CHANCE = 500
 FAIR_CHANCE_PER_CLASS = 20
 # Threats to a class are set aside until it uses this share of its allowed loss.
 THREAT_MARGIN = 0.9
+# Before a budget's one audit, this share of a typical audit's answers goes to probing its batch.
+PROBING = 0.25
 
 
 @dataclass
@@ -35,6 +37,8 @@ class Ruling:
     forecast: list[tuple[int, int]] = field(default_factory=list)
     answers_to_finish: int | None = None
     suggested_target: float | None = None
+    probes: list[int] = field(default_factory=list)
+    """Items to ask about first, and blind, to learn how large the batch may be."""
 
 
 def missing_classes(progress: Progress, answers_since_change: int) -> list[int]:
@@ -71,6 +75,8 @@ class Keeper:
         spendable = max((self.left or 0) - len(progress.leased), 0)
         last_risk = risk_of_attempt(progress.risks, last=True)
         if tight:
+            self.curve = self.scores.checked(self.curve, self.baseline_leads, self.leader.scale)
+            self.error, plan = self.curve.typical(self.leader.confidence), self._plan_in_order()
             plan = self._around_threats(plan, plan.within(spendable, last_risk, guarded=False).size)
         choice, unguarded = (
             plan.within(spendable, last_risk, guarded=guarded)
@@ -86,6 +92,11 @@ class Keeper:
             worth = plan.cost.typical / (0.5 if far else min(stream_rate, 0.5) or 1)
             if choice.learn and part.size >= (1 if goal.audit_now else worth):
                 choice = part
+        if tight and not goal.audit_now:
+            ruling.probes = self._probes(plan, choice, spendable, rng)
+        if ruling.probes:
+            ruling.advice = "Keep labelling. A few blind answers will show how much can be audited."
+            return ruling
         if choice.size and not choice.learn and (goal.audit_now or tight or not resting):
             ruling.frozen = self._freeze(plan, choice, TYPICAL_DUEL if tight else DUEL_DRAWS, rng)
             ruling.advice = "An audit is starting."
@@ -171,6 +182,18 @@ class Keeper:
             return plan
         self.order = np.r_[self.order[~last], self.order[last]]
         return self._plan_in_order()
+
+    def _probes(self, plan: Plan, choice: Choice, left: int, rng: np.random.Generator) -> list[int]:
+        """Random items from the less sure half of the batch to come, where its errors are.
+
+        Spot checks are too few, and queries too doubtful, to tell how many errors that half has.
+        """
+        wanted = int(PROBING * plan.cost.typical) - self.scores.fresh_draws()
+        if choice.learn > wanted or not 10 <= wanted <= min(left / 4, choice.size / 8):
+            return []
+        return rng.choice(
+            self.order[choice.size // 2 : choice.size], wanted, replace=False
+        ).tolist()
 
     def _freeze(self, plan: Plan, choice: Choice, duel: int, rng: np.random.Generator) -> Frozen:
         size = choice.size

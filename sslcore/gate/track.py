@@ -31,6 +31,9 @@ RECENT_SPOT_CHECKS = 100
 # fade slowly: they are few, and mostly tell of the floor, which does not change.
 FADING = 2
 RANDOM_FADING = 0.75
+# Before any check, a batch is taken to have this many times its estimated errors. That belief
+# weighs as much as so many errors among items with at most this chance of one.
+DOUBT, DOUBT_ERRORS, FAIRLY_SURE = 1.2, 3, 0.15
 
 
 @dataclass(frozen=True)
@@ -87,12 +90,31 @@ class Scores:
         lead = self.weights * (self.right[:, 1].astype(int) - self.right[:, 0])
         return bool(lead.sum() > 2 * np.sqrt(np.sum(lead**2)))
 
+    def fresh_draws(self) -> int:
+        """The answers to probes and audits since the labels were half as many."""
+        return int(np.sum(self.random & ~self.spot_checks & (self.weights > 0.5**RANDOM_FADING)))
+
     def error_curve(self, baseline: bool, scale: float) -> ErrorCurve:
         """Over today's confidences, whose typical log-odds are `scale`."""
+        confidence, wrong = self._today(baseline, scale)
+        return fit_error_curve(confidence, wrong, self.random, self.weights)
+
+    def checked(self, curve: ErrorCurve, baseline: bool, scale: float) -> ErrorCurve:
+        """The curve times the factor by which random, fairly sure items erred more than it says.
+
+        It was fitted mostly to doubtful items, and only extrapolates to those of a batch.
+        """
+        confidence, wrong = self._today(baseline, scale)
+        expected = curve.typical(confidence)
+        weights = self.weights * self.random * (expected < FAIRLY_SURE)
+        factor = (DOUBT * DOUBT_ERRORS + weights @ wrong) / (DOUBT_ERRORS + weights @ expected)
+        return ErrorCurve(np.minimum(factor * curve.curves, 1), factor * curve.floors)
+
+    def _today(self, baseline: bool, scale: float) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         column = int(baseline)
         odds = logit(self.confidence[:, column])
         odds = np.where(odds > 0, odds * scale / self.scale[:, column], odds)
-        return fit_error_curve(expit(odds), ~self.right[:, column], self.random, self.weights)
+        return expit(odds), ~self.right[:, column]
 
     def error_of_the_surest(self, baseline: bool, above: float) -> float | None:
         """How often the surer half of recent random queries was wrong, if clearly over `above`."""

@@ -7,6 +7,7 @@ from sslcore.gate.calibration import fit_error_curve
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.guard import threats
 from sslcore.gate.plan import OpenItems, Plan
+from sslcore.gate.track import Scores
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -30,3 +31,19 @@ def test_a_model_that_seems_flawless_still_leaves_half_of_a_budget_to_the_audit(
     items = OpenItems(confidence, rows, rows < 0, nothing, np.zeros(1), np.ones(1))
     choice = Plan(items, curve, AuditCost(0.05, 0.03), 300).within(700, 0.045)
     assert choice.size > 5000 and 700 - choice.learn >= 480 and choice.risk == 0.045
+
+
+def test_errors_among_random_sure_items_raise_the_estimate_and_probes_are_no_spot_checks():
+    def probed(errors):
+        right = np.tile(np.arange(100) >= errors, (2, 1)).T
+        ones = np.ones((100, 2), np.float32)
+        return Scores(right, 0.9 * ones, ones, np.ones(100), ones[:, 0] > 0, ones[:, 0] < 0)
+
+    nothing = np.empty(0, bool)
+    curve = fit_error_curve(np.empty(0), nothing, nothing, np.empty(0))
+    clean, before, faulty = (
+        each.typical(np.array([0.99]))[0]
+        for each in (probed(0).checked(curve, False, 1), curve, probed(20).checked(curve, False, 1))
+    )
+    assert clean < before < faulty / 2
+    assert (probed(0).fresh_draws(), probed(0).spot_check_accuracy()) == (100, None)
