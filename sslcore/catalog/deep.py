@@ -121,7 +121,7 @@ DEEP = (
         estimator="inductive.intrinsic.perturbation.mixmatch:MixMatch",
         assumption="Small changes keep a row's class, and classes overlap little",
         cost="Four passes a step",
-        when="There are many classes, or some labels are wrong",
+        when="No class is rare",
         deep=True,
     ),
     Method(

@@ -100,7 +100,7 @@ class NeuralClassifier(SemiSupervisedClassifier):
 
     def _prepare(self, X: Matrix, y: np.ndarray) -> tuple[Budget, torch.device, int]:
         # A fit that is cancelled must not leave the last one's network beside new classes.
-        vars(self).pop("transduction_", None)
+        self.__dict__.pop("transduction_", None)
         self._check_numbers()
         budget = Budget(self.steps, self.max_seconds, self.progress)
         device = choose_device(self.device)
@@ -116,7 +116,7 @@ class NeuralClassifier(SemiSupervisedClassifier):
             elif field.type is float or (name == "max_seconds" and value is not None):
                 check_scalar(value, name, Real, min_val=0, max_val=MOST.get(name))
                 if not isfinite(value) or (value == 0 and name in POSITIVE):
-                    raise ValueError(f"{name} must be finite and above 0, not {value}.")
+                    raise ValueError(f"{name} must be a finite, positive number, not {value}.")
 
     def _recipe(self, n_rows: int) -> Recipe:
         return Recipe(

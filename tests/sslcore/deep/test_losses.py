@@ -238,12 +238,12 @@ def test_a_ladders_lowest_layer_is_restored_through_all_those_above():
 
 
 def test_the_gans_classifier_spots_fakes_and_its_generator_only_matches_features():
-    model, student, batch = scene("gan")
+    model, student, batch = scene("gan", unlabelled_weight=2)
     found, gan = repeating(model._loss, student, batch), student.network
     real, fake = view(batch, 2), gan.extras.generator(torch.randn(16, LATENT))
     real_odds, fake_odds = (gan(rows).double().exp().sum(1) for rows in (real, fake))
     telling = -((real_odds / (1 + real_odds)).log() + (1 / (1 + fake_odds)).log()).mean().float()
-    classifying = supervised(student, batch, 1) + telling
+    classifying = supervised(student, batch, 1) + 2 * telling
     matching = (gan.body(fake).mean(0) - gan.body(real).mean(0)).square().mean()
 
     assert_close(found, classifying + matching)

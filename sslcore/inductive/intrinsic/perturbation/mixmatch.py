@@ -3,7 +3,8 @@
 The predictions for two views of a row are averaged and sharpened into a guessed label. Labelled
 and guessed rows are then mixed with each other, and the network is fitted to the mixtures.
 
-Assumes that small changes keep a row's class, and that classes overlap little.
+Assumes that small changes keep a row's class, and that classes overlap little. Sharpening
+favours large classes, and can erase a rare one.
 Departure: each pair has its own mixing share.
 """
 

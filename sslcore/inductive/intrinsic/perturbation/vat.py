@@ -40,7 +40,8 @@ class VirtualAdversarialTraining(NeuralClassifier):
 
 def adversarial_direction(student: Student, rows: Tensor, targets: Tensor, probe: Tensor) -> Tensor:
     nudge = (probe * _unit(torch.randn_like(rows))).requires_grad_()
-    change = functional.cross_entropy(*student(rows + nudge), targets, reduction="sum")
+    (logits,) = student(rows + nudge)
+    change = functional.cross_entropy(logits, targets, reduction="sum")
     return _unit(torch.autograd.grad(change, nudge)[0])
 
 
