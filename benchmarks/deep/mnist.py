@@ -9,13 +9,24 @@ from benchmarks.methods.inputs import draw_labels
 from benchmarks.methods.table import print_header, print_row
 from sslcore import catalog
 from sslcore.neural.base import NeuralClassifier
+from sslcore.neural.batches import Batch
+from sslcore.neural.student import Student
 
-ALONE = "labels_alone"
+
+class StrongViews(NeuralClassifier):
+    """The labels alone again, under the strong views that some methods give unlabelled rows."""
+
+    def _loss(self, student: Student, batch: Batch) -> torch.Tensor:
+        views = batch.source.augmentation.strong(batch.source.rows, batch.labelled_rows)
+        return batch.supervised_loss(*student(views))
+
+
+BASELINES = {"labels_alone": NeuralClassifier, "labels_alone_strong": StrongViews}
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("methods", nargs="*", default=[ALONE, *INDUCTIVE])
+    options.add_argument("methods", nargs="*", default=[*BASELINES, *INDUCTIVE])
     options.add_argument("--steps", type=int, help="in place of each method's default")
     options.add_argument("--seed", type=int, default=0)
     given = options.parse_args()
@@ -26,7 +37,7 @@ def main() -> None:
 
     print_header("method", "steps", "test error %", "CPU s")
     for name in given.methods:
-        estimator = NeuralClassifier if name == ALONE else catalog.load(name)
+        estimator = BASELINES.get(name) or catalog.load(name)
         model = estimator(image_shape=MNIST_SHAPE, device="cpu", random_state=given.seed)
         model.set_params(steps=given.steps or model.steps)
         start = process_time()

@@ -1,4 +1,8 @@
-"""The estimator that every deep method extends."""
+"""The estimator that every deep method extends.
+
+All of them depart from their papers in the same ways: the networks are small, the optimiser is
+AdamW with a cosine decay, and the fitted model is the running average of the weights.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -27,6 +31,7 @@ from sslcore.neural.trainer import Recipe, Stage, train
 from sslcore.neural.vectors import Vectors
 
 BLOCK = 512
+CPU = torch.device("cpu")
 # Otherwise a whole number is at least 1, and a fraction at least 0.
 LEAST = {"batch_size": 2, "max_unlabelled": 0}
 MOST = {"threshold": 1, "decay": 1, "dropout": 1}
@@ -91,12 +96,12 @@ class NeuralClassifier(SemiSupervisedClassifier):
         if self.max_seconds:
             budget.reserve(self._scoring_seconds(X, device, seed))
         network = self._train(data, budget, device, seed)
-        probabilities = self._score(network, X, between_blocks=partial(budget.report, 1.0))
+        probabilities = self._score(network, X, device, partial(budget.report, 1.0))
         self.network_ = network.cpu()
         return probabilities
 
     def _predict_proba(self, X: Matrix) -> np.ndarray:
-        return self._score(self.network_, X)
+        return self._score(self.network_, X, CPU)
 
     def _prepare(self, X: Matrix, y: np.ndarray) -> tuple[Budget, torch.device, int]:
         # A fit that is cancelled must not leave the last one's network beside new classes.
@@ -141,23 +146,31 @@ class NeuralClassifier(SemiSupervisedClassifier):
     def _scoring_seconds(self, X: Matrix, device: torch.device, seed: int) -> float:
         """A cautious estimate of the time to score all of X, from an untrained network."""
         with isolated(device, seed):
-            network = Student(self._network()).teacher.to(device)
-        self._score(network, X[:BLOCK])  # The first pass also sets up kernels.
+            network = Student(self._network()).teacher
+        self._score(network, X[:BLOCK], device)  # The first pass also sets up kernels.
         start = monotonic()
-        self._score(network, X[: 4 * BLOCK])
+        self._score(network, X[: 4 * BLOCK], device)
         return 1.5 * (monotonic() - start) * max(1, X.shape[0] / (4 * BLOCK))
 
     def _score(
-        self, network: nn.Module, X: Matrix, between_blocks: Callable[[], None] = lambda: None
+        self,
+        network: nn.Module,
+        X: Matrix,
+        device: torch.device,
+        between_blocks: Callable[[], None] = lambda: None,
     ) -> np.ndarray:
-        device = next(network.parameters()).device
-
         def score(block: Matrix) -> np.ndarray:
             between_blocks()
             rows = torch.from_numpy(self.inputs_.encode(block)).to(device)
             return network(rows).softmax(1).cpu().numpy()
 
-        return in_blocks(score, X, BLOCK)
+        try:
+            network.to(device)
+            return in_blocks(score, X, BLOCK)
+        except torch.OutOfMemoryError:  # Slower scores are better than a finished fit lost.
+            device = CPU
+            network.to(device)
+            return in_blocks(score, X, BLOCK)
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"progress": None}

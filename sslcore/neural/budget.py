@@ -38,22 +38,26 @@ class Budget:
         deadline = self.deadline
         if end < 1 and deadline < float("inf"):
             deadline = checked_at + (deadline - checked_at) * (end - start) / (1 - start)
-        allowed = left = max(1, round(self.steps * end) - round(self.steps * start))
+        left = max(1, round(self.steps * end) - round(self.steps * start))
         interval = min(REPORT_SECONDS, self.seconds / 20)
-        share, unchecked = 0.0, 0
-        while left:
-            share = 1.0 if left == 1 else share + (1 - share) / left
+        share, unchecked, hurried, began = 0.0, 0, False, checked_at
+        while share < 1:
+            previous, began = began, monotonic()
+            stride = 1 / left
+            if hurried:
+                # Follow the clock, not the forecast, which one slow step can put far out.
+                stride = max(stride, (began - previous) / max(deadline - began, 1e-9))
+            share = 1.0 if stride >= 1 else share + (1 - share) * stride
             yield share
             self.steps_taken += 1
-            allowed, left, unchecked = allowed - 1, left - 1, unchecked + 1
-            if left and unchecked < CHECK_STEPS and monotonic() < checked_at + interval:
+            left, unchecked = left - 1, unchecked + 1
+            if share < 1 and unchecked < CHECK_STEPS and monotonic() < checked_at + interval:
                 continue
             check()
-            pace = max((monotonic() - checked_at) / unchecked, 1e-9)
-            checked_at, unchecked = monotonic(), 0
+            now = monotonic()
+            hurried = now + left * (now - checked_at) / unchecked > deadline
+            checked_at, unchecked = now, 0
             self.report(start + share * (end - start))
-            if left:
-                left = int(max(1, min(allowed, (deadline - monotonic()) / pace)))
 
     def report(self, done: float) -> None:
         self.done = max(self.done, done)  # A retry starts again, but a progress bar should not.

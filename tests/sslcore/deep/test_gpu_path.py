@@ -9,6 +9,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from sslcore import catalog
 from sslcore.neural import device, trainer
+from sslcore.neural.networks import Classifier
 from sslcore.neural.trainer import Step
 from tests.sslcore.deep.parts import DEEP, SHAPE, pictures, prepare
 from tests.sslcore.methods.samples import blobs
@@ -147,6 +148,22 @@ def test_running_out_of_memory_starts_afresh_with_a_batch_that_fits(monkeypatch)
 
     assert (model.batch_size, model.batch_size_, model.n_steps_) == (64, 16, 10)
     assert (model.label_distributions_ == expected.label_distributions_).all()
+
+
+def test_running_out_of_memory_while_scoring_does_not_lose_the_fit(monkeypatch):
+    X, y, _ = blobs()
+    expected = catalog.load("fixmatch")(steps=5).fit(X, y).label_distributions_
+    plain, failures = Classifier.forward, [torch.OutOfMemoryError("CUDA out of memory.")]
+
+    def forward(network, rows):
+        if failures and not network.training:
+            raise failures.pop()
+        return plain(network, rows)
+
+    monkeypatch.setattr(Classifier, "forward", forward)
+    found = catalog.load("fixmatch")(steps=5).fit(X, y).label_distributions_
+    assert not failures
+    assert found == pytest.approx(expected, abs=0.01)
 
 
 def test_no_batch_fitting_is_a_clear_error(monkeypatch):

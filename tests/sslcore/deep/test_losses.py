@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from torch.testing import assert_close
 
 from sslcore.inductive.intrinsic.generative.gan import LATENT
+from sslcore.inductive.intrinsic.perturbation.ladder import _climb
 from sslcore.inductive.intrinsic.perturbation.vat import adversarial_direction
 from sslcore.neural.device import isolated
 from sslcore.neural.losses import mixing_plan
@@ -227,6 +228,28 @@ def test_a_ladder_that_copies_its_noisy_input_pays_the_noises_variance():
     student.network.extras.denoisers[0].weights.data[9] = 1
     losses = [model.set_params(input_weight=1e4)._loss(student, batch).item() for _ in range(20)]
     assert np.mean(losses) / 1e4 == pytest.approx(9, rel=0.1)
+
+
+def test_a_ladders_noisy_pass_adds_noise_to_every_layer():
+    _, student, batch = scene("ladder")
+    rungs = [*student.network.body, student.network.head]
+    levels, _ = _climb(rungs, batch.source.rows.repeat(20, 1), 3)
+    assert [level.var().item() for level in levels] == pytest.approx([1 + 9] * 4, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "name", ["pi_model", "temporal_ensembling", "pseudo_ensemble", "vat", "ict", "mixmatch", "vae"]
+)
+def test_the_unlabelled_term_is_ramped_up(name):
+    def loss(share):
+        model, student, batch = scene(name, share)
+        with isolated(CPU, 2):
+            model._loss(student, batch)  # Temporal ensembling needs an earlier pass.
+            return model._loss(student, batch).item()
+
+    start, middle, end = map(loss, (0.0, 0.3 if name == "mixmatch" else 0.15, 1.0))
+    expected = (np.exp(-1.25) - np.exp(-5)) / (1 - np.exp(-5))
+    assert (middle - start) / (end - start) == pytest.approx(expected, rel=0.02)
 
 
 def test_a_ladders_lowest_layer_is_restored_through_all_those_above():

@@ -84,6 +84,16 @@ def test_each_stage_runs_to_its_end_within_both_budgets(steps, seconds, pace, mi
     assert taken >= 0.9 * min(steps, seconds / pace) - 2
 
 
+@pytest.mark.parametrize("slow", [{0}, {0, 1, 3}, {5000}])
+@pytest.mark.parametrize(("steps", "least"), [(15_000, 15_000), (10**9, 35_000)])
+def test_a_few_slow_steps_cost_only_their_own_time(clock, slow, steps, least):
+    limit = Budget(steps, 90, None)
+    for step, _ in enumerate(limit.shares(0, 1, lambda: None)):
+        clock.now += 2 if step in slow else 0.002
+    assert limit.steps_taken >= least
+    assert clock.now < 90.1
+
+
 def test_a_fit_that_would_take_too_long_is_cut_to_its_time(clock):
     model = fit("pretraining", steps=10**9, max_seconds=6)
     assert 5.5 < clock.now < 6.2

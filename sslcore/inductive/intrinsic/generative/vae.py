@@ -5,7 +5,8 @@ latent too, and the classifier is its posterior: it learns which class explains 
 
 Assumes that a row is its class plus a style that is independent of the class.
 Departure: the bound sums over a row's `n_candidates` most probable classes only, so its cost
-does not grow with their number. The classifier sees a random view of the row.
+does not grow with their number. The classifier sees a random view of the row, and the weight of
+the unlabelled rows' bound is ramped up.
 """
 
 import torch

@@ -4,7 +4,7 @@ The prediction for a mixture of two rows should be the same mixture of the mean 
 predictions for them. That pushes the boundary into the gaps between rows.
 
 Assumes that boundaries lie in sparse regions, where mixtures of unlike rows fall.
-Departure: each pair has its own mixing share, and labelled rows are not mixed.
+Departure: each pair has its own mixing share, and the supervised loss has no mixing.
 """
 
 from torch import Tensor

@@ -5,7 +5,7 @@ and guessed rows are then mixed with each other, and the network is fitted to th
 
 Assumes that small changes keep a row's class, and that classes overlap little. Sharpening
 favours large classes, and can erase a rare one.
-Departure: each pair has its own mixing share.
+Departure: each pair has its own mixing share, and the weight's ramp is Gaussian, not linear.
 """
 
 import torch

@@ -5,7 +5,8 @@ The network learns to keep its prediction when the row is moved that way.
 
 Assumes that the class is constant within a small ball around each row.
 Departure: the radius is a share of the rows' own spread, so it needs no unit. The probe is a
-finite step, which mixed precision can resolve. Entropy is minimised too, as in VAT+EntMin.
+finite step, which mixed precision can resolve. Entropy is minimised too, as in VAT+EntMin, but
+at the moved rows, which saves a pass. The weight of both terms is ramped up.
 """
 
 import torch
