@@ -18,6 +18,7 @@ from sslcore.features.embedder import OFF, Embedder, choose_embedder
 from sslcore.features.encoder import class_prompt, embed
 from sslcore.features.pretrained import EncoderUnavailable
 from workers.corpus import corpus_of
+from workers.threads import all_cores
 
 BATCH = {"text": 1024, "table": 1024, "image": 32}
 JOB_SECONDS = 10
@@ -104,7 +105,8 @@ def embed_some(job: Job) -> None:
     if embeddings is None:
         return
     try:
-        embeddings.add_some()
+        with all_cores():
+            embeddings.add_some()
     except Exception as error:
         reason = str(error) if isinstance(error, EncoderUnavailable) else jobs.explain(error)
         with locked(dataset):

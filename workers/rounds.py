@@ -21,6 +21,8 @@ from workers.snapshot import Snapshot, take_snapshot
 QUEUE = 300
 # A round runs once the answers have changed by this share of the labels.
 WORTH_A_ROUND = 0.02
+# Until the embeddings are ready, the cores are better spent on those.
+WORTH_A_ROUND_BEFORE_EMBEDDINGS = 0.3
 
 
 def advance(job: Job) -> None:
@@ -75,7 +77,8 @@ def advance(job: Job) -> None:
     save_memory(then, decision.memory)
     challengers.after_round(snapshot, pool, guests, decision.memory.record)
     browsing.after_round(snapshot, decision.model)
-    doubts.after_round(snapshot)
+    if not snapshot.features.will_switch:
+        doubts.after_round(snapshot)
 
 
 def _is_due(dataset: Dataset) -> bool:
@@ -87,7 +90,9 @@ def _is_due(dataset: Dataset) -> bool:
     changes = dataset.answers_version - last.answers_version
     if not dataset.open_count or not changes:
         return False
-    worth = changes >= WORTH_A_ROUND * last.report.get("labels", 0)
+    early = last.features != "embeddings" and dataset.jobs.unfinished().filter(kind=Job.Kind.EMBED)
+    share = WORTH_A_ROUND_BEFORE_EMBEDDINGS if early else WORTH_A_ROUND
+    worth = changes >= share * last.report.get("labels", 0)
     return worth or not dataset.queries.waiting().exists()
 
 

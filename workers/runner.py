@@ -1,6 +1,6 @@
 """The embedded worker: child processes of `fewlabel serve` that claim job rows themselves.
 
-One runs the quick jobs. The other runs the slow ones, at a lower priority.
+One runs the quick jobs. The other runs the slow ones.
 """
 
 import logging
@@ -16,9 +16,10 @@ from multiprocessing.process import BaseProcess
 
 import django
 
+from workers.threads import share_cores
+
 POLL_SECONDS = 0.05
 SLOW_POLL_SECONDS = 0.25
-NICENESS = 5
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +65,7 @@ def _work(slow: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_follow_parent, daemon=True).start()
+    share_cores(2)
     django.setup()
     if slow:
         _run_slow_jobs()
@@ -97,8 +99,6 @@ def _run_quick_jobs() -> None:
 def _run_slow_jobs() -> None:
     from labeling.models import Job
 
-    if sys.platform != "win32":
-        os.nice(NICENESS)
     while True:
         if job := Job.objects.ready().filter(kind__in=Job.SLOW).first():
             from workers import work  # Loads the learning libraries only once they are needed.

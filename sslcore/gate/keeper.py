@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sslcore.gate import advice
+from sslcore.gate.calibration import ErrorCurve
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import Frozen, draw_orders
 from sslcore.gate.guard import class_chances, lost_chances, threats
@@ -49,6 +50,11 @@ def missing_classes(progress: Progress, answers_since_change: int) -> list[int]:
 
 
 class Keeper:
+    # Set by `_plan`.
+    curve: ErrorCurve
+    lost: NDArray[np.float32]
+    class_sizes: NDArray[np.float64]
+
     def __init__(
         self, progress: Progress, goal: Goal, candidate: Guesses, baseline: Guesses, scores: Scores
     ) -> None:

@@ -83,6 +83,7 @@ def test_the_loop_runs_on_postgresql_and_celery(database_url, install):
     # Redis is not up yet, which must fail no request and lose no job.
     body = {"name": "texts", "kind": "text", "classes": ["a", "b"]}
     path = f"datasets/{api('POST', 'datasets/', json=body)['id']}/"
+    api("PATCH", path, json={"overlap": 0})
     api("POST", f"{path}items/", json=[{"data": {"text": f"text {n}"}} for n in range(60)])
     start_redis(install, port)
     install.start("worker")

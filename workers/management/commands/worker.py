@@ -14,6 +14,7 @@ from labeling.services.jobs import retry_encoders
 from labeling.services.workers import CPU, GPU
 from workers.presence import Presence
 from workers.tasks import app
+from workers.threads import share_cores
 
 
 class Command(FewlabelCommand):
@@ -50,6 +51,7 @@ class Command(FewlabelCommand):
 
 
 def _on_cpu(concurrency: int, folder: Path) -> list[str]:
+    share_cores(concurrency)
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Any GPU's memory is the GPU worker's.
     # Every CPU worker schedules sweeps. One too many does no harm, and none is a single point of
     # failure.
