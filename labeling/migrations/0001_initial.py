@@ -210,7 +210,7 @@ class Migration(migrations.Migration):
             name='Job',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('import', 'Import'), ('embed', 'Embed'), ('round', 'Round'), ('challenge', 'Challenge'), ('deep', 'Deep'), ('predict', 'Predict'), ('predict_many', 'Predict Many'), ('map', 'Map'), ('review', 'Review'), ('deliver', 'Deliver')], max_length=16)),
+                ('kind', models.CharField(choices=[('import', 'Import'), ('embed', 'Embed'), ('round', 'Round'), ('assist', 'Assist'), ('challenge', 'Challenge'), ('deep', 'Deep'), ('predict', 'Predict'), ('predict_many', 'Predict Many'), ('map', 'Map'), ('review', 'Review'), ('deliver', 'Deliver')], max_length=16)),
                 ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], default='queued', max_length=16)),
                 ('progress', models.FloatField(default=0)),
                 ('attempts', models.IntegerField(default=0)),
@@ -467,7 +467,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='job',
-            constraint=models.UniqueConstraint(condition=models.Q(('state', 'running')), fields=('dataset', 'kind'), name='one_running_job_a_kind'),
+            constraint=models.UniqueConstraint(condition=models.Q(('state', 'running'), models.Q(('kind', 'assist'), _negated=True)), fields=('dataset', 'kind'), name='one_running_job_a_kind'),
         ),
         migrations.AddConstraint(
             model_name='labelclass',
