@@ -100,7 +100,8 @@ def _run_slow_jobs() -> None:
     from labeling.models import Job
 
     while True:
-        if job := Job.objects.ready().filter(kind__in=Job.SLOW).first():
+        slow = Job.objects.ready().filter(kind__in=Job.SLOW)
+        if job := slow.filter(kind=Job.Kind.ASSIST).first() or slow.first():
             from workers import work  # Loads the learning libraries only once they are needed.
 
             work.run_job(job.pk)

@@ -19,7 +19,8 @@ class JobQuerySet(models.QuerySet["Job"]):
         twin = Job.objects.filter(
             dataset=models.OuterRef("dataset"), kind=models.OuterRef("kind"), state="running"
         )
-        return self.filter(~models.Exists(twin), state=Job.State.QUEUED).order_by("id")
+        free = models.Q(kind=Job.Kind.ASSIST) | ~models.Exists(twin)
+        return self.filter(free, state=Job.State.QUEUED).order_by("id")
 
 
 class Job(models.Model):
@@ -29,6 +30,7 @@ class Job(models.Model):
         IMPORT = "import"
         EMBED = "embed"
         ROUND = "round"
+        ASSIST = "assist"
         CHALLENGE = "challenge"
         DEEP = "deep"
         PREDICT = "predict"
@@ -45,7 +47,7 @@ class Job(models.Model):
 
     FOR_GPU = (Kind.EMBED, Kind.DEEP, Kind.PREDICT_MANY)
     # These never take all of a worker's processes, so they hold up no round.
-    SLOW = (*FOR_GPU, Kind.CHALLENGE, Kind.MAP, Kind.REVIEW)
+    SLOW = (*FOR_GPU, Kind.CHALLENGE, Kind.MAP, Kind.REVIEW, Kind.ASSIST)
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=16, choices=Kind)
@@ -63,7 +65,7 @@ class Job(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["dataset", "kind"],
-                condition=models.Q(state="running"),
+                condition=models.Q(state="running") & ~models.Q(kind="assist"),
                 name="one_running_job_a_kind",
             )
         ]

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
@@ -42,6 +43,24 @@ def enqueue(dataset: Dataset, kind: Job.Kind, subject: Import | None = None) -> 
         job = dataset.jobs.create(kind=kind, subject=subject)
         _announce(job)
     return job
+
+
+@contextmanager
+def assistants(dataset: Dataset, count: int) -> Iterator[None]:
+    """Invite idle processes to help with a round. None may come, and none is tried twice."""
+    invited = [dataset.jobs.create(kind=Job.Kind.ASSIST) for _ in range(count)]
+    for job in invited:
+        _announce(job)
+    try:
+        yield
+    finally:
+        dataset.jobs.filter(pk__in=[job.pk for job in invited]).delete()
+
+
+def should_make_way(job: Job) -> bool:
+    """For an assistant, between two pieces of work: its round is over, or another one waits."""
+    waiting = Job.objects.ready().filter(kind=Job.Kind.ROUND).exclude(dataset=job.dataset_id)
+    return waiting.exists() or not _mine(job).exists()
 
 
 def setup_changed(dataset: Dataset) -> Job:
@@ -107,6 +126,7 @@ def sweep() -> None:
     now = timezone.now()
     silent = Job.objects.filter(heartbeat__lt=now - SILENCE)
     dead = silent.filter(state=Job.State.RUNNING)
+    dead.filter(kind=Job.Kind.ASSIST).delete()
     dead.filter(attempts__gte=MAX_ATTEMPTS).update(
         state=Job.State.FAILED,
         error=f"The worker died on each of {MAX_ATTEMPTS} tries; it may have run out of memory.",
