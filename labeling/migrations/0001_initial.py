@@ -178,7 +178,7 @@ class Migration(migrations.Migration):
             name='Item',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(help_text='A hash of its id or, without one, its data.', max_length=32)),
+                ('key', models.BigIntegerField(help_text='A hash of its id or, without one, its data.', null=True)),
                 ('external_id', models.JSONField(help_text='As it was sent: a text or a number.', null=True)),
                 ('data', labeling.models.items.ExactJSONField()),
                 ('image', models.FileField(blank=True, upload_to='')),
