@@ -7,6 +7,7 @@ import environ
 from platformdirs import user_data_path
 
 from labeling import limits
+from labeling.addresses import bucket_options
 from labeling.home import prepare_home
 
 env = environ.Env()
@@ -104,6 +105,15 @@ LOGOUT_REDIRECT_URL = "sign-in"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+S3_URL = env.str("FEWLABEL_S3_URL", "")
+STORAGES = {
+    "default": (
+        {"BACKEND": "labeling.stores.bucket.BucketStore", "OPTIONS": bucket_options(S3_URL)}
+        if S3_URL
+        else {"BACKEND": "labeling.stores.folder.FolderStore"}
+    ),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
 REST_FRAMEWORK = {

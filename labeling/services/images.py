@@ -1,5 +1,6 @@
 """The image files of items. Each import has a folder, and a file is named by its content."""
 
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -28,8 +29,9 @@ def open_image(*, user: User, item_id: int, thumbnail: bool = False) -> tuple[IO
     """The file to show, and its media type."""
     mine = Item.objects.visible().filter(dataset__in=Dataset.objects.open_to(user))
     original = mine.filter(pk=item_id).values_list("image", flat=True).first()
-    for suffix in [THUMBNAIL, UPRIGHT, ""] if thumbnail else [UPRIGHT, ""]:
-        if original and default_storage.exists(name := original + suffix):
+    suffixes = [THUMBNAIL, UPRIGHT, ""] if thumbnail else [UPRIGHT, ""]
+    for name in [original + suffix for suffix in suffixes] if original else []:
+        with suppress(FileNotFoundError):
             return default_storage.open(name), CONTENT_TYPES[PurePosixPath(name).suffix]
     raise NotFound("There is no such image.")
 

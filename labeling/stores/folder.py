@@ -1,0 +1,58 @@
+"""Files in a folder of this machine."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+
+from labeling.stores.base import Store, scratch_path
+
+PARTIAL = "partial"
+# A file that is being written grows, so one that has not for this long has lost its writer.
+ABANDONED = timedelta(minutes=10)
+
+
+class FolderStore(FileSystemStorage, Store):
+    def __init__(self, location: Path | None = None) -> None:
+        super().__init__(location, allow_overwrite=True)
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        target = self.local_file(name)
+        part = scratch_path(self.local_file(PARTIAL), ABANDONED)
+        try:
+            with part.open("x+b") as file:
+                yield file
+            target.parent.mkdir(parents=True, exist_ok=True)
+            part.replace(target)
+        except BaseException:
+            part.unlink(missing_ok=True)
+            raise
+
+    def local_file(self, name: str) -> Path:
+        return Path(self.path(name))
+
+    def walk(self, folder: str) -> Iterator[str]:
+        for parent, _, names in os.walk(self.path(folder)):
+            inside = Path(parent).relative_to(self.location)
+            yield from ((inside / name).as_posix() for name in names)
+
+    def remove_all(self, folder: str) -> None:
+        shutil.rmtree(self.path(folder), onerror=_warn)
+
+    def _save(self, name: str, content: File) -> str:
+        with self.writing(name) as file:
+            file.writelines(content.chunks())
+        return name
+
+
+def _warn(_call: object, path: str, failure: Any) -> None:
+    if not isinstance(error := failure[1], FileNotFoundError):
+        logging.getLogger(__name__).warning("Could not remove %s: %s", path, error)
