@@ -3,17 +3,18 @@
 import re
 
 # Leading apostrophes are looked past, so that a user's own `'=x` differs from a guarded `=x`.
-_FORMULA = re.compile(
-    r"""'*
-    (?! [+-] [0-9.,]* (?:[0-9][eE][+-]?[0-9]+)? %? \Z )  # a signed number, or a lone dash
-    (?: [\t\r] | \s* [-=+@\uff0d\uff1d\uff0b\uff20] )""",
-    re.VERBOSE,
-)
+_FORMULA = r"""
+    (?= '* (?: [\t\r] | \s* [-=+@\uff0d\uff1d\uff0b\uff20] ) )
+    (?! '* [+-] [0-9.,]*+ (?: (?<=[0-9]) [eE][+-]?[0-9]+ )? %? (?![^\0]) )  # a number, or a dash
+"""
+_BEFORE_FORMULA = re.compile(rf"\0{_FORMULA}", re.VERBOSE)
+_GUARDED = re.compile(f"'{_FORMULA}", re.VERBOSE)
 
 
-def guard(cell: str) -> str:
-    return "'" + cell if _FORMULA.match(cell) else cell
+def guard(cells: str) -> str:
+    """A whole row at once, with NUL between its cells."""
+    return _BEFORE_FORMULA.sub("\0'", "\0" + cells)[1:]
 
 
 def unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if _GUARDED.match(cell) else cell

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from os import PathLike, fspath
 from typing import Any
 
+import numpy as np
+
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.archives import BLOCK_BYTES, Damaged, check_unpacked
 from labeling.files.table import Row, Table
 from labeling.files.values import check_column_count, check_values, quoted
 
-BATCH_CELLS = 100_000
+BATCH_CELLS = 500_000
 # Marks a column of decimals whose whole numbers were integers before the export.
 HAD_INTEGERS = {b"fewlabel": b"had integers"}
 
@@ -86,6 +88,10 @@ def _values(field: Any, column: Any) -> list[Any]:
         return [text and _without_empty_fraction(text) for text in texts]
     if pa.types.is_float32(kind):  # Through text, so that 0.1 does not become 0.10000000149.
         column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_float64(column.type) and field.metadata != HAD_INTEGERS:
+        numbers = column.to_numpy(zero_copy_only=False)
+        missing = np.isnan(numbers)
+        return list((np.where(missing, None, numbers) if missing.any() else numbers).tolist())
     values = column.to_pylist()
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind):
         return values

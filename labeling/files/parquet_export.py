@@ -23,7 +23,7 @@ def write_parquet(columns: list[str], rows: Iterable[Sequence[Any]]) -> Iterator
         while batch := list(islice(rows, BATCH_CELLS // len(columns))):
             cells = list(zip(*batch, strict=True))
             for seen, values in zip(kinds, cells, strict=True):
-                seen.update(map(_kind, values))
+                seen.update(_kinds(values))
             sizes.append(waiting.write(marshal.dumps(cells)))
         schema = pa.schema(map(_field, columns, kinds))
         waiting.seek(0)
@@ -33,6 +33,16 @@ def write_parquet(columns: list[str], rows: Iterable[Sequence[Any]]) -> Iterator
                 writer.write_table(pa.Table.from_arrays(list(arrays), schema=schema))
         file.seek(0)
         yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+
+
+def _kinds(values: Sequence[Any]) -> set[str]:
+    types = set(map(type, values)) - {type(None)}
+    if types <= {str}:
+        return {"str"} if types else set()
+    if types == {float}:
+        is_whole = 0.0 in values or any(map(float.is_integer, filter(None, values)))
+        return {"whole" if is_whole else "fraction"}
+    return set(map(_kind, values))
 
 
 def _kind(value: Any) -> str:
@@ -70,6 +80,6 @@ def _field(name: str, kinds: set[str]) -> Any:
 def _array(field: Any, values: Sequence[Any]) -> Any:
     import pyarrow as pa
 
-    if field.type == pa.string():
+    if field.type == pa.string() and set(map(type, values)) - {str, type(None)}:
         values = [None if value is None else as_text(value) for value in values]
     return pa.array(values, field.type)

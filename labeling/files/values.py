@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from labeling import limits
 from labeling.errors import BadInput, TooLarge, UnclearEncoding
 from sslcore.cells import as_text as as_text
@@ -16,6 +18,21 @@ from sslcore.cells import to_json as to_json
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _BETWEEN_NUMBERS = str.maketrans(",;[](){}", " " * 8)
 _LARGEST_FLOAT32 = 3.4e38
+
+# Several times faster than `to_json`, but it spells some floats otherwise and NaN as null.
+compact_json = msgspec.json.Encoder(enc_hook=str).encode
+
+
+def joined_cells(cells: Sequence[Any]) -> str:
+    """Each cell `as_text`, with NUL between them. Rows of texts or of numbers take no loop."""
+    try:
+        return "\0".join(cells)
+    except TypeError:
+        numbers = compact_json(cells)[1:-1].replace(b"null", b"")
+    # Python has its own way with exponents, and gives one to floats under 0.0001.
+    if numbers.translate(None, b"0123456789-.,") or b"0.0000" in numbers:
+        return "\0".join([cell if type(cell) is str else as_text(cell) for cell in cells])
+    return numbers.decode().replace(",", "\0")
 
 
 def as_label(value: Any) -> str | None:
@@ -71,11 +88,11 @@ def is_storable(text: str) -> bool:
 def check_values(values: dict[str, Any], where: str) -> None:
     """Refuse an item that could not be stored or exported. `where` starts the message."""
     check_column_count(len(values), where)
+    if _is_plainly_storable(values):
+        return
     for name, value in values.items():
-        if not is_storable(name):
-            _check(name, f"{where}: the column name {quoted(name)}")
-        if not (isinstance(value, str) and is_storable(value)) and not _is_plain_number(value):
-            _check(value, f"{where}: the value of {quoted(name)}")
+        _check(name, f"{where}: the column name {quoted(name)}")
+        _check(value, f"{where}: the value of {quoted(name)}")
 
 
 def check_column_count(count: int, where: str) -> None:
@@ -83,8 +100,18 @@ def check_column_count(count: int, where: str) -> None:
         raise TooLarge(f"{where}: there are {count:,} columns; the limit is {limits.COLUMNS:,}.")
 
 
-def _is_plain_number(value: Any) -> bool:
-    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+def _is_plainly_storable(values: dict[str, Any]) -> bool:
+    """One look at the whole item, which nearly every item passes."""
+    try:
+        text = compact_json(values)
+    except (ValueError, RecursionError):
+        return False
+    return (
+        len(text) < limits.CELL_CHARACTERS / 2
+        and rb"\u0000" not in text
+        and (b"null" not in text or text.count(b"null") == [*values.values()].count(None))
+        and text.count(b"[") + text.count(b"{") <= limits.NESTING
+    )
 
 
 def _check(value: Any, what: str) -> None:

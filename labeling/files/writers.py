@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from labeling.files.formulas import guard
 from labeling.files.names import CONFIDENCE, LABEL, SOURCE, unused_name
 from labeling.files.parquet_export import write_parquet
-from labeling.files.values import as_text, class_key, to_json
+from labeling.files.values import class_key, compact_json, joined_cells
 from labeling.files.xlsx_export import write_xlsx
 
 CHUNK_CHARACTERS = 32 * 1024
@@ -43,13 +45,20 @@ def write_csv(columns: list[str], rows: Rows) -> Iterator[bytes]:
 
 def csv_rows(rows: Rows) -> Iterator[bytes]:
     buffer = io.StringIO()
-    cells = (map(guard, map(as_text, row)) for row in rows)
-    return _chunks(buffer, csv.writer(buffer).writerow, cells)
+    writer = csv.writer(buffer)
+
+    def write(cells: str) -> None:
+        if not cells or "," in cells or '"' in cells or "\n" in cells or "\r" in cells:
+            writer.writerow(cells.split("\0"))
+        else:  # With nothing to quote, this takes a tenth of the time.
+            buffer.write(cells.replace("\0", ",") + "\r\n")
+
+    return _chunks(buffer, write, map(guard, map(joined_cells, rows)))
 
 
 def write_jsonl(columns: list[str], rows: Rows) -> Iterator[bytes]:
     buffer = io.StringIO()
-    lines = (_one_line(to_json(dict(zip(columns, row, strict=True)))) for row in rows)
+    lines = (_one_line(_spaced_json(dict(zip(columns, row, strict=True)))) for row in rows)
     return _chunks(buffer, buffer.write, lines)
 
 
@@ -59,8 +68,14 @@ def write_json(columns: list[str], rows: Rows) -> Iterator[bytes]:
 
 def json_list(objects: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     buffer = io.StringIO()
-    entries = ((",\n" if number else "\n") + to_json(each) for number, each in enumerate(objects))
+    entries = (
+        (",\n" if number else "\n") + _spaced_json(each) for number, each in enumerate(objects)
+    )
     return _chunks(buffer, buffer.write, chain(["["], entries, ["\n]\n"]))
+
+
+def _spaced_json(value: Any) -> str:
+    return msgspec.json.format(compact_json(value), indent=0).decode()
 
 
 def _one_line(text: str) -> str:

@@ -1,11 +1,12 @@
 from __future__ import annotations
 
-import json
 from typing import Any
 
+import msgspec
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from labeling.files.values import compact_json
 from labeling.models.datasets import Dataset, LabelClass
 from labeling.models.people import User
 
@@ -34,7 +35,10 @@ class ExactJSONField(models.JSONField):
         return "text"
 
     def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
-        return json.dumps(value, ensure_ascii=False)
+        return compact_json(value).decode()
+
+    def from_db_value(self, value: str | None, expression: Any, connection: Any) -> Any:
+        return None if value is None else msgspec.json.decode(value)
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -57,7 +61,7 @@ class Item(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="items", db_index=False)
     # A synthetic item is one that no import brought.
     origin = models.ForeignKey(Import, models.CASCADE, null=True, related_name="items")
-    key = models.CharField(max_length=32, help_text="A hash of its id or, without one, its data.")
+    key = models.BigIntegerField(null=True, help_text="A hash of its id or, without one, its data.")
     external_id = models.JSONField(null=True, help_text="As it was sent: a text or a number.")
     data = ExactJSONField()
     image = models.FileField(blank=True)

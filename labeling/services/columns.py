@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from labeling import limits
@@ -31,6 +32,10 @@ class Mapping:
         """The columns that the learner sees."""
         return [*self.features, self.vector["name"]] if self.vector else self.features
 
+    @cached_property
+    def _renames(self) -> bool:
+        return any(name != ours for name, ours in self.stored.items())
+
     def require_features(self) -> None:
         if missing := set(self.learned) - set(self.stored.values()):
             is_text = self.layout.kind == "text" and min(missing) in self.features
@@ -41,7 +46,12 @@ class Mapping:
 
     def data_of(self, values: dict[str, Any]) -> dict[str, Any]:
         stored = self.stored
-        data = {stored[name]: value for name, value in values.items() if name in stored}
+        if self._renames:
+            data = {stored[name]: value for name, value in values.items() if name in stored}
+        else:  # For a wide row, copying takes a third of the time.
+            data = values.copy()
+            for name in values.keys() - stored.keys():
+                del data[name]
         if self.vector:
             name, size = self.vector["name"], self.vector["size"]
             if (found := len(_vector(data, name))) != size:
@@ -112,12 +122,12 @@ def header_of(dataset: Dataset, added: Sequence[str] = (SOURCE, CONFIDENCE)) -> 
 
 
 def _stored_names(dataset: Dataset, incoming: list[str]) -> dict[str, str]:
-    existing = dataset.columns_with(*DATA_ROLES)
-    spelled = {class_key(name): name for name in existing if name not in incoming}
+    existing, sent = dict.fromkeys(dataset.columns_with(*DATA_ROLES)), set(incoming)
+    spelled = {class_key(name): name for name in existing if name not in sent}
     # In one of our exports, some columns got a suffix.
     suffixed = header_of(dataset, (SOURCE, CONFIDENCE, *SUGGESTION_COLUMNS))
     for exported, column in zip(suffixed, dataset.columns, strict=False):
-        if column["name"] in existing and column["name"] not in incoming:
+        if column["name"] in existing and column["name"] not in sent:
             spelled.setdefault(class_key(exported), column["name"])
     return {
         name: name if name in existing else spelled.pop(class_key(name), name) for name in incoming

@@ -33,8 +33,8 @@ class ImportedAnswers:
         self.add_classes = add_classes or not dataset.classes.active().exists()
         self.classes: dict[str, LabelClass] = {}
         self.labelled = 0
-        self._latest: dict[tuple[str, str], int] = {}
-        self._taken: list[tuple[str, int, int, str, datetime | None]] = []
+        self._latest: dict[tuple[int, str], int] = {}
+        self._taken: list[tuple[int, int, int, str, datetime | None]] = []
 
     def class_id(self, label: str, where: str) -> int:
         key = label if label in self.classes else class_key(label)
@@ -61,7 +61,7 @@ class ImportedAnswers:
                 self._latest[key, ""] = label
 
     def take(
-        self, key: str, group: int, current: int | None, answers: Sequence[NewAnswer], where: str
+        self, key: int, group: int, current: int | None, answers: Sequence[NewAnswer], where: str
     ) -> int | None:
         """Keep each person's last answer if it is news. Give the item's label after that."""
         before = len(self._taken)
@@ -75,11 +75,11 @@ class ImportedAnswers:
         return current
 
     @property
-    def keys(self) -> list[str]:
+    def keys(self) -> list[int]:
         """Those of the items that `store` needs the ids of."""
         return [answer[0] for answer in self._taken]
 
-    def store(self, item_ids: Mapping[str, int]) -> None:
+    def store(self, item_ids: Mapping[int, int]) -> None:
         adapt = connection.ops.adapt_datetimefield_value
         now, importer = adapt(timezone.now()), self.origin.author_id
         rows = [

@@ -12,7 +12,6 @@ from typing import Any
 from uuid import uuid4
 
 from django.core.files import File
-from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from labeling import limits, storage
@@ -51,11 +50,11 @@ def stage_file(*, user: User, file: File) -> Import:
 def stage_folder(*, user: User, folder: Path) -> Import:
     """Keep a folder of this machine as a ZIP archive, which a worker elsewhere can read too."""
     listing = Folder(folder)
-    staged = Import(author=author(user), name=listing.name[-255:])
-    staged.file.save(uuid4().hex, ContentFile(b""))
+    name = f"uploads/{uuid4().hex}"
+    staged = Import.objects.create(author=author(user), name=listing.name[-255:], file=name)
     try:
-        with staged.file.open("wb") as target:
-            listing.pack(target.file)
+        with storage.writing(name) as target:
+            listing.pack(target)
     except BaseException:
         drop_staged(staged)
         raise
@@ -72,7 +71,8 @@ def get_staged(*, user: User, import_id: int) -> Import:
 def read_staged(staged: Import, dataset: Dataset, **options: Any) -> Reading:
     """`dataset` may be one that is not saved yet. The options are those of `Reading`."""
     classes = dataset.classes.active().values_list("key", flat=True) if dataset.pk else ()
-    return Reading(dataset, Path(staged.file.path), staged.name, classes=set(classes), **options)
+    path = storage.local_file(staged.file.name)
+    return Reading(dataset, path, staged.name, classes=set(classes), **options)
 
 
 def preview_of(reading: Reading) -> Preview:

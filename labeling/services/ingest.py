@@ -1,12 +1,16 @@
 """Writing new items, whatever brought them: unseen in batches, then visible all at once."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+import numpy as np
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast
 
 from labeling.errors import Conflict
 from labeling.files.pictures import Picture
@@ -14,14 +18,14 @@ from labeling.files.values import as_text, to_json
 from labeling.models import Dataset, Import, Item, LabelClass
 from labeling.services import classes, images, jobs, webhooks
 from labeling.services.access import locked
-from labeling.services.identity import Keys, canonical, group_of
+from labeling.services.entries import Entries, Entry, canonical
 from labeling.services.imported_answers import ImportedAnswers, NewAnswer
 from labeling.services.inserts import insert_rows
-from labeling.services.labels import CHUNK, count_in, relabel
+from labeling.services.labels import CHUNK, relabel
 
 # The data set is locked while a batch is written, for a tenth of a second or two.
 BATCH_ITEMS = 10_000
-BATCH_BYTES = 4 * 1024**2
+BATCH_BYTES = 12 * 1024**2
 
 HUMAN, OPEN = Item.Source.HUMAN.value, Item.Source.OPEN.value
 
@@ -36,21 +40,6 @@ class NewItem:
     picture: Picture | None = None
     answers: Sequence[NewAnswer] | None = None
     """Who said what, if the file tells. They then stand in for `label`."""
-
-
-@dataclass(slots=True)
-class Entry:
-    """A new item with its hashes, or a stored one that a new one may repeat."""
-
-    key: str
-    group: int
-    data: dict[str, Any]
-    origin: int
-    label: int | None = None
-    sequence: int | None = None
-    pk: int = 0
-    json: str = ""
-    image: str = ""
 
 
 Batch = list[tuple[NewItem, Entry]]
@@ -68,7 +57,8 @@ class Ingestion:
         self.dataset, self.origin, self.learned = dataset, origin, list(learned)
         self.answers = ImportedAnswers(dataset, origin, add_classes=add_classes)
         self.report: dict[str, Any] = {"added": 0, "duplicates": 0, "labelled": 0}
-        self._groups: set[int] = set()
+        self._groups = array("q")
+        self._with_label = 0
 
     def declare(self, names: Sequence[str]) -> None:
         """Make classes of names that the file lists, if it may bring classes at all."""
@@ -76,20 +66,12 @@ class Ingestion:
             self.answers.class_id(name, "The list of classes")
 
     def batches(self, items: Iterable[NewItem]) -> Iterator[Batch]:
-        keys, learned, origin = Keys(), self.learned, self.origin.pk
+        entries = Entries(self.learned, self.origin.pk)
         batch, size = [], 0
         for new in items:
-            data = new.data
-            if new.picture:
-                group = group_of(new.picture.content)
-                key = keys.of(new.external_id, data, group)
-                size += len(new.picture.content)
-            else:
-                group = group_of([as_text(data.get(name)) for name in learned])
-                key = keys.of(new.external_id, data, None)
-            entry = Entry(key, group, data, origin, json=to_json(data))
+            entry = entries.of(new.external_id, new.data, new.picture)
             batch.append((new, entry))
-            size += len(entry.json)
+            size += len(entry.json) + (len(new.picture.content) if new.picture else 0)
             if size >= BATCH_BYTES or len(batch) == BATCH_ITEMS:
                 yield self._with_images(batch)
                 batch, size = [], 0
@@ -106,13 +88,14 @@ class Ingestion:
             if item is entry:
                 fresh.append((new.external_id, entry))
             else:
-                self._check_repeat(new, item)
+                self._check_repeat(new, entry, item)
             if new.label is not None:
                 given = new.answers or [NewAnswer(new.label)]
                 item.label = answers.take(item.key, item.group, item.label, given, new.where)
         self._insert(fresh)
         answers.store(dict(self._items(answers.keys).values_list("key", "id")))
-        self._groups.update(entry.group for _, entry in fresh)
+        self._groups.extend([entry.group for _, entry in fresh])
+        self._with_label += len([entry for _, entry in fresh if entry.label])
         self.report["added"] += len(fresh)
         self.report["duplicates"] += len(batch) - len(fresh)
         self.report["labelled"] = answers.labelled
@@ -123,11 +106,13 @@ class Ingestion:
         if dataset.columns and learned != self.learned:
             raise Conflict("Another import set different columns meanwhile. Import again.")
         origin.sequence = dataset.items_version = dataset.items_version + 1
-        origin.report = self.report | {"identical": self.report["added"] - len(self._groups)}
+        identical = np.count_nonzero(np.diff(np.sort(self._groups)) == 0)
+        origin.report = self.report | {"identical": int(identical)}
         origin.save(update_fields=["sequence", "report"])
         dataset.columns += [column for column in columns if column not in dataset.columns]
         classes.activate(dataset, list(self.answers.classes.values()))
-        count_in(dataset, origin.items.all())
+        dataset.item_count += self.report["added"]
+        dataset.human_count += self._with_label
         relabel(dataset, self.answers.groups_out_of_step())
         dataset.answers_version += self.answers.labelled
         jobs.setup_changed(dataset)
@@ -143,20 +128,22 @@ class Ingestion:
                     entry.image = images.store_picture(self.origin, entry.group, new.picture)
         return batch
 
-    def _items(self, keys: list[str]) -> QuerySet[Item]:
+    def _items(self, keys: list[int]) -> QuerySet[Item]:
         """The keys go as one parameter; the ORM would prepare each on its own."""
         if connection.vendor == "postgresql":
-            listed = RawSQL("SELECT json_array_elements_text(%s::json)", [to_json(keys)])
+            listed = RawSQL("SELECT unnest(%s::bigint[])", [f"{{{to_json(keys)[1:-1]}}}"])
         else:
             listed = RawSQL("SELECT value FROM json_each(%s)", [to_json(keys)])
         return self.dataset.items.filter(key__in=listed)
 
-    def _stored(self, keys: list[str]) -> dict[str, Entry]:
-        fields = ("key", "group", "data", "origin", "human_label", "origin__sequence", "id")
+    def _stored(self, keys: list[int]) -> dict[int, Entry]:
+        json = Cast("data", TextField())
+        fields = ("key", "group", json, "origin", "human_label", "origin__sequence", "id")
         return {row[0]: Entry(*row) for row in self._items(keys).values_list(*fields)}
 
-    def _check_repeat(self, new: NewItem, twin: Entry) -> None:
-        if canonical(twin.data) != canonical(new.data):
+    def _check_repeat(self, new: NewItem, entry: Entry, twin: Entry) -> None:
+        differs = twin.json != entry.json
+        if differs and canonical(msgspec.json.decode(twin.json)) != canonical(new.data):
             fault = "is already in use for an item with different data."
         elif twin.origin != self.origin.pk:
             fault = (
@@ -164,8 +151,8 @@ class Ingestion:
             )
         else:
             label = new.label and not new.answers and self.answers.class_id(new.label, new.where)
-            differs = label and twin.label not in (None, label)
-            fault = "comes twice, with different labels." if differs else ""
+            clashes = label and twin.label not in (None, label)
+            fault = "comes twice, with different labels." if clashes else ""
         if fault:
             raise Conflict(f"{new.where}: the id {as_text(new.external_id)!r} {fault}")
 

@@ -41,6 +41,7 @@ class Reading:
         **columns: Any,
     ) -> None:
         self.dataset, self.options = dataset, columns
+        self.path = path  # A temporary copy lasts as long as its path object.
         self.table = read_table(path, name or path.name, Hints(encoding, sheet, classes))
         self.sample = [row.values for row in islice(self.table.rows(), SAMPLE_ROWS)]
         self.several_labels = 0

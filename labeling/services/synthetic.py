@@ -17,7 +17,6 @@ def mix_in(dataset: Dataset, real: list[Query], rows: Sequence[Sequence[str]]) -
     items = Item.objects.bulk_create(
         Item(
             dataset=dataset,
-            key=f"synthetic {group}",
             data=dict(zip(features, row, strict=True)),
             group=group,
         )
