@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(max_length=200)),
                 ('kind', models.CharField(choices=[('text', 'Text'), ('table', 'Table'), ('image', 'Image')], max_length=16)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('deleted', models.BooleanField(default=False, help_text='Its rows are still being removed.')),
                 ('columns', models.JSONField(default=list)),
                 ('method', models.CharField(default='auto', max_length=64)),
                 ('strategy', models.CharField(default='auto', max_length=32)),
@@ -98,6 +99,7 @@ class Migration(migrations.Migration):
                 ('is_staff', models.BooleanField(default=False, help_text='Designates whether the user can log into this admin site.', verbose_name='staff status')),
                 ('is_active', models.BooleanField(default=True, help_text='Designates whether this user should be treated as active. Unselect this instead of deleting accounts.', verbose_name='active')),
                 ('date_joined', models.DateTimeField(default=django.utils.timezone.now, verbose_name='date joined')),
+                ('is_guest', models.BooleanField(default=False, help_text='Came by an invitation, and so cannot create data sets.')),
                 ('groups', models.ManyToManyField(blank=True, help_text='The groups this user belongs to. A user will get all permissions granted to each of their groups.', related_name='user_set', related_query_name='user', to='auth.group', verbose_name='groups')),
                 ('user_permissions', models.ManyToManyField(blank=True, help_text='Specific permissions for this user.', related_name='user_set', related_query_name='user', to='auth.permission', verbose_name='user permissions')),
             ],
@@ -389,11 +391,11 @@ class Migration(migrations.Migration):
             name='Token',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('use', models.CharField(choices=[('api', 'Api'), ('sign_in', 'Sign In')], max_length=16)),
+                ('use', models.CharField(choices=[('api', 'Api'), ('sign_in', 'Sign In'), ('first_user', 'Creates the first user, and so has none')], max_length=16)),
                 ('name', models.CharField(blank=True, max_length=200)),
                 ('digest', models.CharField(max_length=64, unique=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to=settings.AUTH_USER_MODEL)),
+                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to=settings.AUTH_USER_MODEL)),
             ],
         ),
         migrations.CreateModel(
@@ -403,7 +405,8 @@ class Migration(migrations.Migration):
                 ('url', models.TextField()),
                 ('events', models.JSONField()),
                 ('active', models.BooleanField(default=True)),
-                ('secret', models.CharField(max_length=64)),
+                ('salt', models.UUIDField(default=uuid.uuid4)),
+                ('digest', models.CharField(help_text='Of the secret that its owner was given.', max_length=64)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='webhooks', to='labeling.dataset')),
             ],
@@ -495,7 +498,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='query',
-            index=models.Index(fields=['dataset', 'state', 'rank'], name='query_queue'),
+            index=models.Index(fields=['dataset', 'state', 'rank', 'first_by'], name='query_queue'),
+        ),
+        migrations.AddIndex(
+            model_name='query',
+            index=models.Index(fields=['dataset', 'group', 'state'], name='query_group'),
         ),
         migrations.AddIndex(
             model_name='query',
