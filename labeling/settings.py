@@ -7,7 +7,7 @@ import environ
 from platformdirs import user_data_path
 
 from labeling import limits
-from labeling.addresses import bucket_options
+from labeling.addresses import bucket_options, public_address
 from labeling.home import prepare_home
 
 env = environ.Env()
@@ -17,6 +17,23 @@ _install_key = prepare_home(HOME)
 SECRET_KEY = env.str("FEWLABEL_SECRET_KEY", "") or _install_key
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FEWLABEL_HOSTS", default=[])]
+
+PUBLIC_URL = env.str("FEWLABEL_URL", "")
+if PUBLIC_URL:
+    PUBLIC_URL, _public_host = public_address(PUBLIC_URL)
+    ALLOWED_HOSTS.append(_public_host)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# Fewlabel speaks no TLS itself, so an https address means that a proxy does.
+BEHIND_PROXY = PUBLIC_URL.startswith("https:")
+if BEHIND_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Browsers' preload lists take whole domains and months to leave: that is for its owner to ask.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 DATABASE_URL = env.str("DATABASE_URL", "")
 REDIS_URL = env.str("REDIS_URL", "")
@@ -35,6 +52,16 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000",
+    }
+else:
+    # Without keepalives on both ends, a machine that vanishes in mid-transaction holds its data
+    # set's lock for over two hours.
+    _keepalives = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 10,
+        **_keepalives,
+        "options": " ".join(f"-c tcp_{name}={value}" for name, value in _keepalives.items()),
+        **DATABASES["default"].get("OPTIONS", {}),
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -65,6 +92,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "labeling.proxy.PublicHost",
     "labeling.api.errors.JsonFailures",
     "django.middleware.security.SecurityMiddleware",
     "labeling.web.middleware.ContentSecurityPolicy",
@@ -142,11 +170,14 @@ SPECTACULAR_SETTINGS = {
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+_LOG_LEVEL = env.str("FEWLABEL_LOG_LEVEL", "").upper() or "WARNING"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.str("FEWLABEL_LOG_LEVEL", "WARNING").upper()},
+    "formatters": {
+        "lines": {"()": "labeling.logs.Lines", "form": env.str("FEWLABEL_LOG_FORMAT", "")}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
+    "root": {"handlers": ["stderr"], "level": _LOG_LEVEL},
     "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
 }

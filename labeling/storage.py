@@ -63,7 +63,7 @@ def load_cache(name: str) -> Any:
             return pickle.load(stored)
     except FileNotFoundError:
         return None
-    except (ConnectionError, MemoryError):  # The file may be fine, and rebuilding would fail too.
+    except (OSError, MemoryError):  # The file may be fine, and rebuilding it would fail too.
         raise
     except Exception as error:
         logging.getLogger(__name__).warning("Rebuilding %s: %r", name, error)

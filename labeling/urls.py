@@ -1,10 +1,11 @@
 from django.urls import include, path, re_path
 
 from labeling.api import errors
-from labeling.api.health import health
+from labeling.api.health import health, readiness
 
 urlpatterns = [
     path("healthz", health),
+    path("readyz", readiness),
     path("api/v1/", include("labeling.api.urls")),
     path("", include("labeling.web.urls")),
     re_path("^api/", errors.unknown),

@@ -1,5 +1,21 @@
 import pytest
 
+from tests.servers import Postgres
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings):
+    """Under tests/settings_postgresql.py, each test process starts a server of its own."""
+    from django.conf import settings
+
+    database = settings.DATABASES["default"]
+    if "postgresql" not in database["ENGINE"]:
+        yield
+        return
+    with Postgres() as server:
+        database.update(HOST="127.0.0.1", PORT=server.port)
+        yield
+
 
 @pytest.fixture(autouse=True)
 def _own_storage(request, tmp_path_factory):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.servers import Postgres
 from tests.system.install import Install
 
 
@@ -7,3 +8,9 @@ from tests.system.install import Install
 def install(tmp_path):
     with Install(tmp_path) as fresh:
         yield fresh
+
+
+@pytest.fixture
+def database_url():
+    with Postgres() as server:
+        yield server.url
