@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath
@@ -13,9 +14,11 @@ from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.archives import BLOCK_BYTES, Damaged, check_unpacked
 from labeling.files.table import Row, Table
-from labeling.files.values import check_column_count, check_values, quoted
+from labeling.files.values import check_values, quoted
 
-BATCH_CELLS = 500_000
+BATCH_CELLS = 50_000
+# However wide a table is, since each column of a batch has a fixed cost.
+FEWEST_ROWS = 100
 # Marks a column of decimals whose whole numbers were integers before the export.
 HAD_INTEGERS = {b"fewlabel": b"had integers"}
 
@@ -31,26 +34,29 @@ class ParquetTable(Table):
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_unpacked(sum(group.total_byte_size for group in groups), name)
             self._count = file.metadata.num_rows
-        check_column_count(len(self.columns), quoted(name))
+        check_values(dict.fromkeys(self.columns, ""), quoted(name))
         if self._count > limits.ROWS:
             raise TooLarge(
                 f"{quoted(name)} has {self._count:,} rows; the limit is {limits.ROWS:,}."
             )
-        if twice := [each for each in self.columns if self.columns.count(each) > 1]:
+        if twice := [each for each, count in Counter(self.columns).items() if count > 1]:
             raise BadInput(f"{quoted(name)} has the column {quoted(twice[0])} twice. Rename one.")
 
     def rows(self) -> Iterator[Row]:
-        line, size = 0, min(1024, BATCH_CELLS // max(len(self.columns), 1))
+        line, size = 0, min(1024, batch_rows(self.columns))
         with self._open() as file:
             for batch in file.iter_batches(size, use_threads=False):
                 columns = map(_values, batch.schema, batch.columns)
+                to_check = _not_plain_numbers(batch)
                 for cells in zip(*columns, strict=True):
                     line += 1
                     values = dict(zip(self.columns, cells, strict=True))
                     for name, classes in self._class_names.items():
                         if isinstance(number := values.get(name), int):
                             values[name] = classes.get(number, number)
-                    check_values(values, f"Row {line}")
+                    if to_check or self._class_names:
+                        names = [*to_check, *self._class_names.keys() & values.keys()]
+                        check_values({name: values[name] for name in names}, f"Row {line}")
                     self._share = line / self._count
                     yield Row(line, values)
 
@@ -66,6 +72,10 @@ class ParquetTable(Table):
             raise Damaged(f"{quoted(self.name)} is a damaged Parquet file: {error!r}") from None
 
 
+def batch_rows(columns: list[str]) -> int:
+    return max(FEWEST_ROWS, BATCH_CELLS // max(len(columns), 1))
+
+
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, Any]]:
     """Hugging Face stores a class as its number in a list of names, and -1 for no label."""
     try:
@@ -77,6 +87,19 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, Any]]:
         }
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
         return {}
+
+
+def _not_plain_numbers(batch: Any) -> list[str]:
+    """The columns that may hold something which cannot be stored."""
+    import pyarrow as pa
+
+    def is_plain(column: Any) -> bool:
+        if pa.types.is_floating(column.type):
+            return not np.isinf(column.to_numpy(zero_copy_only=False)).any()
+        return bool(pa.types.is_integer(column.type))
+
+    columns = zip(batch.schema.names, batch.columns, strict=True)
+    return [name for name, column in columns if not is_plain(column)]
 
 
 def _values(field: Any, column: Any) -> list[Any]:

@@ -8,8 +8,10 @@ from typing import Any
 
 from labeling.files.archives import BLOCK_BYTES
 from labeling.files.names import CONFIDENCE, SUGGESTION_COLUMNS
-from labeling.files.parquet import BATCH_CELLS, HAD_INTEGERS
+from labeling.files.parquet import HAD_INTEGERS, batch_rows
 from labeling.files.values import as_text
+
+ROW_GROUP_BYTES = 32 * 1024**2
 
 
 def write_parquet(columns: list[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
@@ -20,17 +22,23 @@ def write_parquet(columns: list[str], rows: Iterable[Sequence[Any]]) -> Iterator
     kinds: list[set[str]] = [set() for _ in columns]
     sizes, rows = [], iter(rows)
     with tempfile.TemporaryFile() as waiting, tempfile.TemporaryFile() as file:
-        while batch := list(islice(rows, BATCH_CELLS // len(columns))):
+        while batch := list(islice(rows, batch_rows(columns))):
             cells = list(zip(*batch, strict=True))
             for seen, values in zip(kinds, cells, strict=True):
                 seen.update(_kinds(values))
-            sizes.append(waiting.write(marshal.dumps(cells)))
+            # Later versions search for values that recur, which takes most of their time.
+            sizes.append(waiting.write(marshal.dumps(cells, 2)))
         schema = pa.schema(map(_field, columns, kinds))
         waiting.seek(0)
         with ParquetWriter(file, schema, compression="zstd") as writer:
-            for size in sizes:
+            group, held = [], 0
+            for number, size in enumerate(sizes, 1):
                 arrays = map(_array, schema, marshal.loads(waiting.read(size)))
-                writer.write_table(pa.Table.from_arrays(list(arrays), schema=schema))
+                group.append(pa.RecordBatch.from_arrays(list(arrays), schema=schema))
+                held += size
+                if held >= ROW_GROUP_BYTES or number == len(sizes):
+                    writer.write_table(pa.Table.from_batches(group))
+                    group, held = [], 0
         file.seek(0)
         yield from iter(lambda: file.read(BLOCK_BYTES), b"")
 

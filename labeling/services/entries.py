@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+import msgspec
 
 from labeling.files.pictures import Picture
 from labeling.files.values import as_text, compact_json, joined_cells
@@ -21,6 +23,12 @@ class Entry:
     sequence: int | None = None
     pk: int = 0
     image: str = ""
+
+    def has_data_of(self, other: Self) -> bool:
+        if self.json == other.json:
+            return True
+        mine, theirs = (_canonical(msgspec.json.decode(each.json)) for each in (self, other))
+        return mine == theirs
 
 
 class Entries:
@@ -43,7 +51,7 @@ class Entries:
             key = _hash(f"id\0{group if picture else ''}\0{name}")
         else:
             rest = (
-                "" if only_learned else canonical({n: data[n] for n in data.keys() - self._names})
+                "" if only_learned else _canonical({n: data[n] for n in data.keys() - self._names})
             )
             key = self._nth_copy(_hash(f"row\0{group}\0{rest}") if rest else group)
         return Entry(key, group, compact_json(data).decode(), self.origin)
@@ -54,7 +62,7 @@ class Entries:
         return key if copy == 1 else _hash(f"copy\0{copy}\0{key}")
 
 
-def canonical(data: dict[str, Any]) -> str:
+def _canonical(data: dict[str, Any]) -> str:
     """The same for a row in any format and column order, with or without its empty cells."""
     return "\0".join(
         [f"{name}\0{text}" for name, value in sorted(data.items()) if (text := as_text(value))]

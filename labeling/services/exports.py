@@ -95,7 +95,7 @@ def write_items(
     if file_format == LABEL_STUDIO:
         return json_list(_tasks(dataset, items))
     header = header_of(dataset, (SOURCE, CONFIDENCE, *(SUGGESTION_COLUMNS if suggestions else ())))
-    row_of = partial(_row, _places(dataset), suggestions)
+    row_of = partial(_row, _Places(dataset), suggestions)
     if file_format != IMAGE_FOLDER:
         return FORMATS[file_format].write(header, map(row_of, items))
     images = (
@@ -131,25 +131,30 @@ def _resumed(start: list[bytes], rest: Iterator[bytes]) -> Generator[bytes]:
     yield from rest
 
 
-def _places(dataset: Dataset) -> list[tuple[str, str]]:
-    """The role and name of each column before those that an export adds."""
-    places = [(column["role"], column["name"]) for column in dataset.columns]
-    return places if dataset.columns_with("label") else [*places, ("label", "")]
+class _Places:
+    """The columns before those that an export adds."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        roles = [column["role"] for column in dataset.columns] + ["label"]
+        self.id_at = roles.index("id") if "id" in roles else None
+        self.label_at = roles.index("label")
+        self.names = [column["name"] for column in dataset.columns]
+        self.names += [] if dataset.columns_with("label") else [""]
+
+    def cells(self, external_id: Any, data: dict[str, Any], label: str | None) -> list[Any]:
+        cells = list(map(data.get, self.names))
+        cells[self.label_at] = label
+        if self.id_at is not None:
+            cells[self.id_at] = external_id
+        return cells
 
 
-def _cells(places: list[tuple[str, str]], name: Any, data: dict[str, Any], label: Any) -> list[Any]:
-    return [
-        name if role == "id" else label if role == "label" else data.get(column)
-        for role, column in places
-    ]
-
-
-def _row(places: list[tuple[str, str]], suggestions: bool, item: Exported) -> list[Any]:
+def _row(places: _Places, suggestions: bool, item: Exported) -> list[Any]:
     external_id, data, label, source, confidence, _ = item
     if label is None or source == SUGGESTED:
-        row = [*_cells(places, external_id, data, None), None, None]
+        row = [*places.cells(external_id, data, None), None, None]
     else:
-        row = _cells(places, external_id, data, label)
+        row = places.cells(external_id, data, label)
         row += (ACCEPTED, confidence) if source == ACCEPTED else (HUMAN, None)
     if suggestions:
         row += (label, confidence) if source == SUGGESTED else (None, None)
@@ -157,11 +162,11 @@ def _row(places: list[tuple[str, str]], suggestions: bool, item: Exported) -> li
 
 
 def _tasks(dataset: Dataset, items: Iterable[Exported]) -> Iterator[dict[str, Any]]:
-    places, header = _places(dataset), header_of(dataset, ())
-    label_at = [role for role, _ in places].index("label")
+    places, header = _Places(dataset), header_of(dataset, ())
+    label_at = places.label_at
     texts = dataset.columns_with("feature")
     for item in items:
-        data = dict(zip(header, _cells(places, item.external_id, item.data, None), strict=True))
+        data = dict(zip(header, places.cells(item.external_id, item.data, None), strict=True))
         del data[header[label_at]]
         yield task_of(data, header[label_at], texts[0], item.label, item.source, item.confidence)
 
@@ -191,7 +196,7 @@ def _picture(name: str) -> Picture:
 
 
 def _answers(dataset: Dataset) -> Iterator[list[Any]]:
-    version, places = dataset.items_version, _places(dataset)
+    version, places = dataset.items_version, _Places(dataset)
     answers = dataset.answers.filter(item__origin__sequence__lte=version).exclude(
         origin__isnull=False, origin__sequence=None
     )
@@ -201,4 +206,4 @@ def _answers(dataset: Dataset) -> Iterator[list[Any]]:
     )  # fmt: skip
     for name, data, label, item, guest, account, time, how, undone in fields.iterator(500):
         said = [item, guest or account, time.isoformat(), how, undone and undone.isoformat()]
-        yield _cells(places, name, data, label) + said
+        yield places.cells(name, data, label) + said

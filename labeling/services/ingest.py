@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 from django.db import connection
 from django.db.models import QuerySet, TextField
@@ -18,7 +17,7 @@ from labeling.files.values import as_text, to_json
 from labeling.models import Dataset, Import, Item, LabelClass
 from labeling.services import classes, images, jobs, webhooks
 from labeling.services.access import locked
-from labeling.services.entries import Entries, Entry, canonical
+from labeling.services.entries import Entries, Entry
 from labeling.services.imported_answers import ImportedAnswers, NewAnswer
 from labeling.services.inserts import insert_rows
 from labeling.services.labels import CHUNK, relabel
@@ -70,7 +69,9 @@ class Ingestion:
         batch, size = [], 0
         for new in items:
             entry = entries.of(new.external_id, new.data, new.picture)
-            batch.append((new, entry))
+            # The cells are in the entry's JSON. Freed now, they leave the processor's cache warm.
+            bare = NewItem(new.where, new.external_id, {}, new.label, new.picture, new.answers)
+            batch.append((bare, entry))
             size += len(entry.json) + (len(new.picture.content) if new.picture else 0)
             if size >= BATCH_BYTES or len(batch) == BATCH_ITEMS:
                 yield self._with_images(batch)
@@ -142,8 +143,7 @@ class Ingestion:
         return {row[0]: Entry(*row) for row in self._items(keys).values_list(*fields)}
 
     def _check_repeat(self, new: NewItem, entry: Entry, twin: Entry) -> None:
-        differs = twin.json != entry.json
-        if differs and canonical(msgspec.json.decode(twin.json)) != canonical(new.data):
+        if not entry.has_data_of(twin):
             fault = "is already in use for an item with different data."
         elif twin.origin != self.origin.pk:
             fault = (

@@ -129,7 +129,7 @@ def test_binary_data_in_parquet_is_refused_with_its_column(read):
 
 
 def test_a_parquet_column_has_the_type_that_all_its_values_allow(read, monkeypatch):
-    monkeypatch.setattr("labeling.files.parquet_export.BATCH_CELLS", 6)
+    monkeypatch.setattr("labeling.files.parquet_export.batch_rows", lambda columns: 2)
     columns = ["n", "x", "mixed", "flag", "vector", "confidence"]
     rows = [[1, 2, 1, True, [0.5], None], [None, 2.5, "a", None, None, None]]
     content = written("parquet", columns, rows)
