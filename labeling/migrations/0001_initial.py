@@ -1,6 +1,7 @@
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
+import django.db.models.functions.datetime
 import django.utils.timezone
 import labeling.models.items
 import uuid
@@ -81,7 +82,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=32, unique=True)),
-                ('queue', models.CharField(max_length=8)),
+                ('queue', models.CharField(max_length=16)),
                 ('seen_at', models.DateTimeField()),
             ],
         ),
@@ -213,12 +214,18 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('kind', models.CharField(choices=[('import', 'Import'), ('embed', 'Embed'), ('round', 'Round'), ('assist', 'Assist'), ('challenge', 'Challenge'), ('deep', 'Deep'), ('predict', 'Predict'), ('predict_many', 'Predict Many'), ('map', 'Map'), ('review', 'Review'), ('deliver', 'Deliver')], max_length=16)),
+                ('lane', models.CharField(choices=[('quick', 'Rounds and imports of small data sets'), ('large', 'Rounds and imports of large ones'), ('slow', 'What no round waits for')], default='quick', max_length=8)),
                 ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], default='queued', max_length=16)),
                 ('progress', models.FloatField(default=0)),
-                ('attempts', models.IntegerField(default=0)),
+                ('attempts', models.IntegerField(default=0, help_text='Tries, less those that were interrupted.')),
+                ('interruptions', models.IntegerField(default=0, help_text='By an outage or a shutdown.')),
                 ('error', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('heartbeat', models.DateTimeField(auto_now_add=True)),
+                ('created_at', models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+                ('since', models.DateTimeField(db_default=django.db.models.functions.datetime.Now(), help_text='It has waited, run or been over.')),
+                ('not_before', models.DateTimeField(null=True)),
+                ('hold', models.BigIntegerField(default=0, help_text='The key of the lock that its process has.')),
+                ('worker', models.CharField(blank=True, max_length=32)),
+                ('pid', models.IntegerField(default=0)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labeling.dataset')),
                 ('subject', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='job', to='labeling.import')),
             ],
