@@ -139,6 +139,16 @@ class Migration(migrations.Migration):
                 'ordering': ['id'],
             },
         ),
+        migrations.CreateModel(
+            name='Candidate',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('folder', models.CharField(help_text='Holds the answers, and then the fit.', max_length=100)),
+                ('name', models.CharField(max_length=64)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('taken', 'Taken'), ('returned', 'Returned')], default='waiting', max_length=8)),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='candidates', to='labeling.dataset')),
+            ],
+        ),
         migrations.AddField(
             model_name='audit',
             name='dataset',
@@ -228,16 +238,6 @@ class Migration(migrations.Migration):
                 ('pid', models.IntegerField(default=0)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labeling.dataset')),
                 ('subject', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='job', to='labeling.import')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Candidate',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('folder', models.CharField(help_text='Holds the answers, and then the fit.', max_length=100)),
-                ('name', models.CharField(max_length=64)),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('taken', 'Taken'), ('returned', 'Returned')], default='waiting', max_length=8)),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='candidates', to='labeling.job')),
             ],
         ),
         migrations.CreateModel(
