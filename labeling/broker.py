@@ -1,34 +1,55 @@
-"""The Celery application, through which the service tells workers that a job is waiting."""
+"""The Celery application, through which the service wakes the workers of a queue.
+
+A message names only the queue. The worker that gets it takes that queue's jobs from the database
+until none is left, so a message that comes twice or late does no harm.
+"""
 
 import logging
+import socket
+import threading
 
 from celery import Celery
 from django.conf import settings
-from kombu.exceptions import OperationalError
 
-RUN_JOB = "fewlabel.run_job"
-SWEEP = "fewlabel.sweep"
-TIME_LIMIT = 6 * 3600
+RUN_JOBS = "fewlabel.run_jobs"
+# A worker only listens, so without these it would never notice that Redis's machine is gone.
+_PROBES = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
+# A request waits for the sending.
+_IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
+_thread = threading.local()
 
 app = Celery("fewlabel", broker=settings.REDIS_URL)
 app.conf.update(
-    task_default_queue="cpu",
     task_ignore_result=True,
-    task_time_limit=TIME_LIMIT,
     worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    # Redis delivers a message again after this long, so it must outlast any task.
-    broker_transport_options={"visibility_timeout": TIME_LIMIT + 600},
+    broker_transport_options={
+        # By default the pauses between tries to connect grow to half a minute.
+        "interval_start": 1,
+        "interval_step": 0,
+        "socket_connect_timeout": 5,
+        "socket_keepalive": True,
+        "socket_keepalive_options": {
+            getattr(socket, name): value for name, value in _PROBES.items() if hasattr(socket, name)
+        },
+    },
 )
 
 
-def announce(job_id: int, queue: str) -> None:
-    """Never fails: the job is stored, and the sweeper announces it again."""
-    impatient = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
+def wake(queue: str) -> None:
+    """Never fails: the job is stored, and each sweep tries again.
+
+    A message that is still waiting shows that no worker is idle, so a second would add nothing.
+    """
     try:
-        with app.connection_for_write(transport_options=impatient) as connection:
-            app.send_task(RUN_JOB, args=[job_id], queue=queue, connection=connection, retry=False)
-    except OperationalError as error:
-        logging.getLogger(__name__).warning("Redis did not take job %s: %s", job_id, error)
+        if not hasattr(_thread, "connection"):
+            _thread.connection = app.connection_for_write(transport_options=_IMPATIENT)
+        connection = _thread.connection
+        if not connection.default_channel.queue_declare(queue).message_count:
+            app.send_task(RUN_JOBS, [queue], queue=queue, connection=connection, retry=False)
+    except Exception as error:  # Redis may also be full, read-only or still loading.
+        logging.getLogger(__name__).warning("Redis did not take a message: %s", error)

@@ -1,123 +1,118 @@
-"""The embedded worker: child processes of `fewlabel serve` that claim job rows themselves.
+"""The embedded worker: processes of `fewlabel serve` that need no Redis.
 
-One runs the quick jobs. The other runs the slow ones.
+One watches the job table and wakes the others, which serve a lane each. Those of the large and the
+slow lane exist only while there is work for them, since they may hold gigabytes.
 """
 
-import logging
 import multiprocessing
-import os
-import signal
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
-import django
+from django.db import connection
 
-from workers.threads import share_cores
+from labeling.models import Job
+from labeling.services import jobs, workers
+from workers import processes
+from workers.scheduler import scheduler, surviving_errors
 
 POLL_SECONDS = 0.05
-SLOW_POLL_SECONDS = 0.25
-
-log = logging.getLogger(__name__)
+IDLE_SECONDS = 15 * 60
 
 
 @contextmanager
 def embedded_worker() -> Iterator[None]:
-    """Keep the worker processes alive for the duration."""
+    """Keep the worker alive for the duration."""
     stopping = threading.Event()
-    keepers = [
-        threading.Thread(target=_keep_alive, args=[stopping, slow]) for slow in (False, True)
-    ]
-    for keeper in keepers:
-        keeper.start()
+    keeper = threading.Thread(target=_keep_alive, args=[stopping])
+    keeper.start()
     try:
         yield
     finally:
         stopping.set()
-        for keeper in keepers:
-            keeper.join()
+        keeper.join()
 
 
-def _keep_alive(stopping: threading.Event, slow: bool) -> None:
+def _keep_alive(stopping: threading.Event) -> None:
     while not stopping.is_set():
-        # Not forked: the parent has threads and open database connections.
-        child = multiprocessing.get_context("spawn").Process(target=_work, args=[slow])
-        child.start()
+        child = processes.start("workers.runner:dispatch")
         while child.is_alive() and not stopping.wait(0.2):
             pass
         if not stopping.is_set():
-            log.error("A worker exited with code %s and is started again.", child.exitcode)
-            stopping.wait(1)
-        _stop(child)
+            processes.mourn(child)
+        processes.stop([child], 3 * processes.GRACE_SECONDS)
 
 
-def _stop(child: BaseProcess) -> None:
-    child.terminate()
-    child.join(5)
-    child.kill()
-    child.join()
+class Lane:
+    """A process that is told when its lane has work, and replies when it has none left."""
+
+    def __init__(self, name: str, worker: str) -> None:
+        self.name, self.worker = name, worker
+        self.process: BaseProcess | None = None
+        self.busy, self.idle_since = False, 0.0
+
+    def wake(self) -> None:
+        if self.process is None:
+            self.pipe, theirs = multiprocessing.Pipe()
+            with theirs:
+                self.process = processes.start(
+                    "workers.runner:serve", self.name, self.worker, theirs, one_of=len(Job.Lane)
+                )
+        self.busy = True
+        with suppress(ConnectionError):  # `listen` finds that it has died.
+            self.pipe.send(None)
+
+    def listen(self) -> None:
+        if self.process is None:
+            return
+        try:
+            if self.pipe.poll():
+                self.pipe.recv()
+                self.busy, self.idle_since = False, time.monotonic()
+        except (EOFError, ConnectionError):
+            processes.mourn(self.process)
+            self.process, self.busy = None, False
+            jobs.sweep()
+            return
+        unused = not self.busy and time.monotonic() - self.idle_since > IDLE_SECONDS
+        if unused and self.name != Job.Lane.QUICK:
+            processes.stop([self.process])
+            self.process = None
 
 
-def _work(slow: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    threading.Thread(target=_follow_parent, daemon=True).start()
-    share_cores(2)
-    django.setup()
-    if slow:
-        _run_slow_jobs()
-    else:
-        _run_quick_jobs()
-
-
-def _run_quick_jobs() -> None:
-    from labeling.models import Job  # The models exist only now.
-    from labeling.services.jobs import SWEEP_SECONDS
-    from labeling.services.workers import CPU
-    from workers.presence import Presence
-
-    presence = Presence(CPU)
-    threading.Thread(target=_beat, args=[presence.beat], daemon=True).start()
-    from workers import work
-
-    swept = -float("inf")
-    try:
-        while True:
-            if time.monotonic() - swept > SWEEP_SECONDS:
-                work.sweep()
-                swept = time.monotonic()
-            ready = Job.objects.ready().exclude(kind__in=Job.SLOW)
-            if not any(map(work.run_job, ready.values_list("id", flat=True)[:10])):
+def dispatch() -> None:
+    with scheduler(workers.CPU) as worker:
+        lanes = {name: Lane(name, worker) for name in Job.Lane.values}
+        try:
+            lanes[Job.Lane.QUICK].wake()  # It loads its libraries before the first round is due.
+            while True:
+                with surviving_errors():
+                    _wake_for_work(lanes)
                 time.sleep(POLL_SECONDS)
-    finally:
-        presence.leave()
+        finally:
+            processes.stop([lane.process for lane in lanes.values() if lane.process])
 
 
-def _run_slow_jobs() -> None:
-    from labeling.models import Job
+def serve(lane: str, worker: str, pipe: Connection) -> None:
+    from workers.work import run_jobs  # Only these processes load the learning libraries.
 
-    while True:
-        slow = Job.objects.ready().filter(kind__in=Job.SLOW)
-        if job := slow.filter(kind=Job.Kind.ASSIST).first() or slow.first():
-            from workers import work  # Loads the learning libraries only once they are needed.
-
-            work.run_job(job.pk)
-        else:
-            time.sleep(SLOW_POLL_SECONDS)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.recv()
+            run_jobs(lane, worker)
+            pipe.send(None)
 
 
-def _beat(beat: Callable[[], None]) -> None:
-    while True:
-        beat()
-        time.sleep(1)
-
-
-def _follow_parent() -> None:
-    """Exit when the parent is gone, even if it was killed."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os.kill(os.getpid(), signal.SIGTERM)
+def _wake_for_work(lanes: dict[str, Lane]) -> None:
+    for lane in lanes.values():
+        lane.listen()
+    # Plain SQL first, since the ORM would take twenty times as long at every idle turn.
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT DISTINCT lane FROM {Job._meta.db_table} WHERE state = 'queued'")
+        queued = [lanes[name] for (name,) in cursor.fetchall()]
+    for lane in queued:
+        if not lane.busy:
+            lane.wake()

@@ -1,12 +1,8 @@
 """Slower methods, fitted beside the rounds."""
 
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
-from labeling.models import Dataset, Job, Worker
-from labeling.services import workers
+from labeling.models import Dataset, Job
 from sslcore.catalog import METHODS
 from sslcore.learner import challenge
 from tests.service.client import blobs
@@ -70,19 +66,3 @@ def test_a_pinned_deep_method_is_trained_outside_the_round(learning, work, monke
     *_, waiting, trained = Dataset.objects.get().rounds.values_list("report", flat=True)
     assert (waiting["method"], trained["method"]) == ("supervised", "mean_teacher")
     assert "being trained" in waiting["advice"]
-
-
-def test_a_job_goes_to_the_gpu_only_while_a_gpu_worker_will_soon_take_it(texts):
-    def queue(kind, **fields):
-        return workers.queue_for(Job(kind=kind, **{"created_at": timezone.now()} | fields))
-
-    workers.report_alive("one", "cpu")
-    assert queue("deep") == "cpu"
-    workers.report_alive("two", "gpu")
-    assert [queue(kind) for kind in ("deep", "embed", "round", "challenge")] == ["gpu"] * 2 + [
-        "cpu"
-    ] * 2
-    assert queue("deep", created_at=timezone.now() - timedelta(minutes=6)) == "cpu"
-    assert queue("deep", attempts=1) == "cpu"
-    Worker.objects.filter(name="two").update(seen_at=timezone.now() - timedelta(minutes=1))
-    assert (queue("deep"), workers.workers_alive()) == ("cpu", {"cpu"})

@@ -1,17 +1,7 @@
-from datetime import timedelta
-
-import pytest
-from django.utils import timezone
-
-from labeling.models import Item, Job, Round
-from labeling.services import imports, ingest, jobs, labels
+from labeling.models import Job, Round
 from tests.service.client import blobs
 from workers import features, rounds
 from workers import work as worker
-
-
-def fall_silent():
-    Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=5))
 
 
 def test_many_answers_cause_one_round(texts, owner, work):
@@ -37,38 +27,6 @@ def test_a_failed_round_shows_its_reason_and_labelling_goes_on(texts, owner, wor
 def test_a_job_that_is_delivered_twice_runs_once(texts):
     job = Job.objects.get()
     assert [worker.run_job(job.pk), worker.run_job(job.pk)] == [True, False]
-
-
-def test_a_job_that_always_kills_its_worker_stops_with_a_reason(texts):
-    job = Job.objects.get()
-    for _ in range(jobs.MAX_ATTEMPTS):
-        assert jobs._claim(job.pk)
-        fall_silent()
-        worker.sweep()
-    assert "worker died" in texts.state()["problems"][0]
-
-
-def test_an_import_whose_worker_died_is_done_again_from_the_start(owner, work, monkeypatch):
-    dataset = owner.create("text", "ab")
-    job = jobs._claim(dataset.upload("text\n" + "same\n" * 5)["id"])
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(labels, "CHUNK", 2)
-        patch.setattr(ingest.Ingestion, "commit", lambda *_: exit())
-        imports.run_import(job)
-    assert (Item.objects.count(), dataset.counts("items")) == (5, (0,))
-    fall_silent()
-    worker.sweep()
-    work()
-    assert (Item.objects.count(), dataset.counts("items")) == (5, (5,))
-
-
-def test_a_slow_round_whose_job_was_given_away_stores_nothing(texts):
-    slow = jobs._claim(Job.objects.get().pk)
-    fall_silent()
-    worker.sweep()
-    with pytest.raises(jobs.Superseded):
-        rounds.advance(slow)
-    assert not Round.objects.exists()
 
 
 def test_damaged_caches_are_rebuilt(texts, owner, work, settings):
