@@ -15,6 +15,8 @@ usage: fewlabel COMMAND [options]
   signin     print a link that signs a user in once
   import     create a data set from a file, or add to one
   export     write a data set with its labels
+  backup     write the whole install to one file, while it runs
+  restore    put a backup into an empty install, on SQLite or PostgreSQL
   simulate   try the whole loop on a file whose labels you already have
   methods    list the learning methods
 

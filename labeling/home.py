@@ -15,3 +15,8 @@ def prepare_home(home: Path) -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()
+
+
+def replace_key(home: Path, key: str) -> None:
+    with FileLock(home / "secret_key.lock"):
+        (home / "secret_key").write_text(key)

@@ -14,7 +14,8 @@ env = environ.Env()
 
 HOME = Path(env.str("FEWLABEL_HOME", "") or user_data_path("fewlabel")).expanduser().resolve()
 _install_key = prepare_home(HOME)
-SECRET_KEY = env.str("FEWLABEL_SECRET_KEY", "") or _install_key
+GIVEN_KEY = env.str("FEWLABEL_SECRET_KEY", "")
+SECRET_KEY = GIVEN_KEY or _install_key
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FEWLABEL_HOSTS", default=[])]
 

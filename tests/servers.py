@@ -56,7 +56,7 @@ class Postgres:
         if self.password:
             (self.folder / "password").write_text(self.password)
             access = ["--auth-local=trust", "--auth-host=scram-sha-256", "--pwfile=password"]
-        self._run("initdb", "data", "-U", "fewlabel", "-E", "UTF8", "--no-locale", "-N", *access)
+        self._run("initdb", "data", "-U", "fewlabel", "--locale=C.UTF-8", "-N", *access)
         self.start()
         if self.password:
             self._run("createdb", "-h", self.folder, "-p", str(self.port), "-U", "fewlabel")

@@ -1,5 +1,6 @@
 """The image files of items. Each import has a folder, and a file is named by its content."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import IO
@@ -34,6 +35,15 @@ def open_image(*, user: User, item_id: int, thumbnail: bool = False) -> tuple[IO
         with suppress(FileNotFoundError):
             return default_storage.open(name), CONTENT_TYPES[PurePosixPath(name).suffix]
     raise NotFound("There is no such image.")
+
+
+def names_with_copies(dataset: Dataset) -> Iterator[str]:
+    """The original of each visible item, even a lost one, and the copies that there are of it."""
+    stored = set(storage.walk(f"{storage.folder_of(dataset)}/images"))
+    originals = dataset.items.visible().exclude(image="").values_list("image", flat=True)
+    for name in originals.distinct().iterator():
+        yield name
+        yield from stored & {name + THUMBNAIL, name + UPRIGHT}
 
 
 def _folder(origin: Import) -> str:

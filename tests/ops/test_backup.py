@@ -1,0 +1,255 @@
+"""Backing up and restoring in one process. The real move is in tests/system/test_moving.py."""
+
+import errno
+import io
+import json
+import stat
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from django.db import connection, models
+
+from labeling import storage
+from labeling.backups import saving, tables
+from labeling.backups.restoring import restore
+from labeling.errors import BadInput
+from labeling.models import Answer, Dataset, Import, Item, Job, Token, User
+from labeling.services import ingest, people
+from tests.files.samples import image, zipped
+from tests.service.client import Client
+from tests.service.world import World
+
+pytestmark = pytest.mark.django_db(transaction=True)
+AWKWARD = "tab\there\\N\r\n\\. 😀 'a' \"b\""
+
+
+@pytest.fixture(autouse=True)
+def _own_home(settings, tmp_path_factory):
+    settings.HOME = tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture
+def owner():
+    return Client("owner")
+
+
+@pytest.fixture
+def texts(owner):
+    dataset = owner.create("text", ["a", "b"])
+    dataset.send([{"external_id": n, "data": {"text": f"{AWKWARD} {n}"}} for n in range(20)])
+    return dataset
+
+
+@pytest.fixture
+def photos(owner, work):
+    dataset = owner.create("image")
+    dataset.load(work, zipped({"1.jpg": image("red", "JPEG", (600, 400)), "2.png": image()}))
+    return dataset
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "backup"
+
+
+@pytest.fixture
+def start_afresh(settings, tmp_path_factory):
+    def empty(*, files=True):
+        call_command("flush", interactive=False)
+        if files:
+            settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+
+    return empty
+
+
+def run(*args):
+    errors = io.StringIO()
+    call_command(*map(str, args), stdout=io.StringIO(), stderr=errors)
+    return errors.getvalue()
+
+
+def all_rows():
+    return {
+        table: list(table._base_manager.order_by("pk").values()) for table in tables.kept_tables()
+    }
+
+
+def files_in(folder):
+    return {name: storage.local_file(name).read_bytes() for name in storage.walk(folder)}
+
+
+def elsewhere(action):
+    """As another process would, on a connection of its own."""
+
+    def act():
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(act).result()
+
+
+def test_every_row_and_image_comes_back(texts, photos, file, start_afresh, settings, monkeypatch):
+    monkeypatch.setattr("labeling.backups.restoring._resume", lambda: None)
+    World(texts)
+    pictures = f"datasets/{photos.id}/images"
+    before, settings.SECRET_KEY = (all_rows(), files_in(pictures)), "the old key"
+    assert run("backup", file) == ""
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    start_afresh()
+    run("restore", file)
+    assert (all_rows(), files_in(pictures)) == before and len(before[1]) > 2
+    assert (settings.HOME / "secret_key").read_text() == "the old key"
+
+
+def test_every_column_that_names_a_file_has_its_files_backed_up():
+    fields = [field for table in tables.kept_tables() for field in table._meta.concrete_fields]
+    named = {(each.model, each.name) for each in fields if isinstance(each, models.FileField)}
+    assert named == {(Import, "file"), (Item, "image")}
+
+
+def test_answers_given_during_a_backup_neither_wait_nor_enter_it(
+    texts, owner, file, start_afresh, monkeypatch
+):
+    queries, read = texts.queries(20), tables.read_batches
+    owner.answer(queries.pop(), "a")
+
+    def read_after_an_answer(table):
+        if queries:
+            elsewhere(lambda: owner.answer(queries.pop(), "b"))
+        return read(table)
+
+    monkeypatch.setattr(tables, "read_batches", read_after_an_answer)
+    run("backup", file)
+    assert Answer.objects.count() > 15
+    start_afresh()
+    run("restore", file)
+    assert (Answer.objects.count(), *texts.counts("human")) == (1, 1)
+
+
+def test_ids_of_deleted_rows_and_used_links_do_not_return(texts, owner, file, start_afresh):
+    gone = Dataset.objects.create(name="gone", kind="text").pk
+    Dataset.objects.filter(pk=gone).delete()
+    link = people.issue_token(user=owner.user, use=Token.Use.SIGN_IN)
+    run("backup", file)
+    start_afresh()
+    run("restore", file)
+    assert owner.create("text").id > gone
+    assert people.redeem_sign_in_link(link) is None
+
+
+def test_an_import_caught_half_done_is_finished_after_the_restore(
+    texts, work, file, start_afresh, monkeypatch
+):
+    monkeypatch.setattr(ingest, "BATCH_ITEMS", 2)
+    texts.upload("text\n" + "\n".join(f"new {n}" for n in range(5)))
+    batches = ingest.Ingestion.batches
+
+    def with_a_backup_in_between(*args):
+        for number, batch in enumerate(batches(*args)):
+            if number == 1 and not file.exists():
+                elsewhere(lambda: run("backup", file))
+            yield batch
+
+    monkeypatch.setattr(ingest.Ingestion, "batches", with_a_backup_in_between)
+    work()
+    start_afresh()
+    run("restore", file)
+    assert (Item.objects.count(), *texts.counts("items")) == (22, 20)
+    assert not Job.objects.filter(state=Job.State.RUNNING)
+    work()
+    assert (Item.objects.count(), *texts.counts("items")) == (25, 25)
+
+
+def test_a_backup_starts_again_if_an_import_ends_and_takes_its_file(
+    texts, work, file, start_afresh, monkeypatch
+):
+    texts.upload("text\nnew")
+    add_files = saving._add_files
+
+    def after_the_import(target):
+        assert Import.objects.exists()
+        elsewhere(work)
+        return add_files(target)
+
+    monkeypatch.setattr(saving, "_add_files", after_the_import)
+    assert run("backup", file) == ""
+    start_afresh()
+    run("restore", file)
+    assert texts.counts("items") == (21,)
+
+
+def test_a_lost_image_is_named_and_the_rest_is_backed_up(photos, file):
+    storage.remove(name := Item.objects.earliest("id").image.name)
+    assert name in run("backup", file)
+    assert json.loads(zipfile.ZipFile(file).read("manifest.json"))["lost"] == [name]
+
+
+def test_nothing_is_overwritten_and_no_cache_is_inherited(photos, file, start_afresh):
+    run("backup", file)
+    with pytest.raises(CommandError, match="exists already"):
+        run("backup", file)
+    with pytest.raises(CommandError, match="overwrites nothing"):
+        run("restore", file, "--reuse-files")
+    start_afresh(files=False)
+    pictures = files_in(f"datasets/{photos.id}/images")
+    for number in photos.id, photos.id + 1:
+        storage.save_cache(f"datasets/{number}/memory/0", "of another install")
+    with pytest.raises(CommandError, match="--reuse-files"):
+        run("restore", file)
+    run("restore", file, "--reuse-files")
+    assert files_in("datasets") == pictures
+
+
+def test_a_backup_that_fails_leaves_no_file(texts, file, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(CommandError, match="No space"):
+        run("backup", file)
+    assert not list(file.parent.iterdir())
+
+
+def test_a_cut_or_damaged_backup_changes_nothing(photos, file, start_afresh):
+    run("backup", file)
+    start_afresh()
+    whole, members = file.read_bytes(), zipfile.ZipFile(file).infolist()
+    # The last byte of each member, and the name of each in the directory.
+    places = [each.header_offset - 1 for each in members[1:]]
+    places += [whole.rindex(each.filename.encode()) for each in members]
+    flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in places]
+    for damaged in [*flipped, b"", whole[: len(whole) // 2], whole[:-1], zipped({"a": "b"})]:
+        file.write_bytes(damaged)
+        with pytest.raises(BadInput, match="damaged or cut short"):
+            restore(file)
+    assert not User.objects.exists() and not files_in("datasets")
+
+
+@pytest.mark.parametrize(
+    ("change", "extra", "refusal"),
+    [
+        ({"format": 2}, [], "Restore it with that version"),
+        ({"migrations": ["9999_later"]}, [], "Restore it with that version"),
+        ({}, ["uploads/a", "uploads/../datasets/1/memory/0"], "neither an image nor an upload"),
+    ],
+)
+def test_a_whole_but_unfit_backup_changes_nothing(
+    texts, file, start_afresh, change, extra, refusal
+):
+    run("backup", file)
+    start_afresh()
+    with zipfile.ZipFile(file) as source:
+        members = {name: source.read(name) for name in source.namelist()}
+    manifest = json.loads(members.pop("manifest.json"))
+    members |= dict.fromkeys(extra, b"")
+    manifest |= change | {"members": list(members)}
+    file.write_bytes(zipped(members | {"manifest.json": json.dumps(manifest)}))
+    with pytest.raises(CommandError, match=refusal):
+        run("restore", file)
+    assert not User.objects.exists() and not default_storage.exists("uploads/a")
