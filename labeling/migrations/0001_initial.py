@@ -198,7 +198,7 @@ class Migration(migrations.Migration):
                 ('group', models.BigIntegerField()),
                 ('source', models.CharField(choices=[('open', 'Open'), ('human', 'Human'), ('accepted', 'Accepted'), ('unclear', "Can't tell")], default='open', max_length=16)),
                 ('confidence', models.FloatField(null=True)),
-                ('certificate', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='items', to='labeling.certificate')),
+                ('certificate', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='items', to='labeling.certificate')),
                 ('dataset', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='items', to='labeling.dataset')),
                 ('origin', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='items', to='labeling.import')),
             ],
@@ -255,12 +255,12 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='item',
             name='accepted_label',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='labeling.labelclass'),
+            field=models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='labeling.labelclass'),
         ),
         migrations.AddField(
             model_name='item',
             name='human_label',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='labeling.labelclass'),
+            field=models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='labeling.labelclass'),
         ),
         migrations.CreateModel(
             name='Doubt',
