@@ -15,21 +15,41 @@ from sslcore.graphs.brute_force import brute_force
 
 Hits = tuple[np.ndarray, np.ndarray, np.ndarray]  # Queries, rows and their squared distances.
 
+# Cells grow with the root of the rows up to this size; beyond it, their centres get cells too.
+LARGEST_CELL = 320
+FEW_CENTRES = 1_000
+QUERIES_AT_ONCE = 350_000
+
 
 def inverted_file(
     X: np.ndarray, queries: np.ndarray, k: int, seed: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Like `brute_force`, in time that grows with the number of rows to the power 1.5."""
-    centres = _cell_centres(X, np.random.default_rng(seed))
-    visits = brute_force(centres, queries, min(6 if X.shape[1] <= 64 else 12, len(centres)))[0]
-    cells = visits[:, 0] if queries is X else brute_force(centres, X, 1)[0][:, 0]
-    members = _split(cells, len(centres))
+    """Like `brute_force`, in nearly linear time.
 
+    On 64 columns it finds about 97% of the true neighbours among 100,000 rows and 75% among a
+    million. Rows that are almost as near replace the others, and graph methods lose nothing by it.
+    """
+    centres = _cell_centres(X, seed)
+    visits = _cells(centres, queries, min(6 if X.shape[1] <= 64 else 12, len(centres)), seed)
+    cells = visits[:, 0] if queries is X else _cells(centres, X, 1, seed)[:, 0]
+    members = _split(cells, len(centres))
+    indices = np.empty((len(queries), k), dtype=np.intp)
+    squared = np.empty(indices.shape, dtype=X.dtype)
+    by_cell = np.argsort(visits[:, 0], kind="stable")
+    for batch in gen_batches(len(queries), QUERIES_AT_ONCE):
+        at = by_cell[batch]
+        indices[at], squared[at] = _search(X, members, queries[at], visits[at], k)
+    return indices, squared
+
+
+def _search(
+    X: np.ndarray, members: list[np.ndarray], queries: np.ndarray, visits: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
     # The k-th nearest row in a query's own cell bounds what is worth keeping from the others.
     indices = np.zeros((len(queries), k), dtype=np.intp)
     squared = np.full(indices.shape, np.inf, dtype=X.dtype)
-    for rows, own in zip(members, _split(visits[:, 0], len(centres)), strict=True):
-        if len(rows) >= k:
+    for rows, own in zip(members, _split(visits[:, 0], len(members)), strict=True):
+        if len(rows) >= k and len(own):
             nearest, squared[own] = brute_force(X[rows], queries[own], k)
             indices[own] = rows[nearest]
     homeless = np.isinf(squared[:, -1])
@@ -37,25 +57,31 @@ def inverted_file(
     bounds = np.where(homeless, 0, squared[:, -1])
 
     hits: list[Hits] = [(np.arange(len(queries)).repeat(k), indices.ravel(), squared.ravel())]
-    for rows, slots in zip(members, _split(visits[:, 1:].ravel(), len(centres)), strict=True):
+    for rows, slots in zip(members, _split(visits[:, 1:].ravel(), len(members)), strict=True):
         guests = slots // max(visits.shape[1] - 1, 1)
         hits.extend(_closer_than(bounds, X, rows, queries, guests[bounds[guests] > 0]))
     return _best(*map(np.concatenate, zip(*hits, strict=True)), k=k)
 
 
-def _cell_centres(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    count = int(np.sqrt(len(X)))
-    sample = X[rng.permutation(len(X))[: 40 * count]]
+def _cells(centres: np.ndarray, rows: np.ndarray, count: int, seed: int | None) -> np.ndarray:
+    if len(centres) <= FEW_CENTRES:
+        return brute_force(centres, rows, count)[0]
+    return inverted_file(centres, rows, count, seed)[0]
+
+
+def _cell_centres(X: np.ndarray, seed: int | None) -> np.ndarray:
+    count = max(int(np.sqrt(len(X))), len(X) // LARGEST_CELL)
+    sample = X[np.random.default_rng(seed).permutation(len(X))[: 40 * count]]
     centres = sample[:count]
     for _ in range(6):
-        cells = brute_force(centres, sample, 1)[0][:, 0]
+        cells = _cells(centres, sample, 1, seed)[:, 0]
         centres = group_means(np.unique(cells, return_inverse=True)[1], sample)
     return centres
 
 
 def _split(cells: np.ndarray, count: int) -> list[np.ndarray]:
     """The positions that hold each cell number."""
-    order = np.argsort(cells.astype(np.uint16), kind="stable")  # A radix sort.
+    order = np.argsort(cells.astype(np.min_scalar_type(count)), kind="stable")  # A radix sort.
     return np.split(order, np.bincount(cells, minlength=count).cumsum()[:-1])
 
 
