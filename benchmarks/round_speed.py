@@ -94,8 +94,9 @@ def time_members() -> None:
     for rows in (7_000, 70_000):
         _, truth, pool = made_up_table(4, rows)
         labels = first(500, truth)
-        guess = learn(pool, labels, 4, record=Record()).proba
-        lesson = replace(Lesson.of(pool, labels, 4, seed=0)[0], guess=guess)
+        model = learn(pool, labels, 4, record=Record())
+        lesson = Lesson.of(pool, labels, 4, seed=0)[0]
+        lesson = lesson.with_teacher(model.candidate.blend, model.scores)
         work = {"graph": partial(Neighbourhood, pool.views.dense, NEIGHBOURS, 0)}
         for member in portfolio(lesson):
             work[member.name] = partial(lambda m, on: m.fit(on)(on.pool.views), member, lesson)

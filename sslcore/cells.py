@@ -23,5 +23,7 @@ def as_text(value: Any) -> str:
 
 def content_of(kind: str, row: Mapping[str, Any], columns: Sequence[str]) -> str | tuple[str, ...]:
     """A table row's cells, or one text made of all the text columns."""
-    cells = tuple(as_text(row.get(name)) for name in columns)
+    cells: tuple[Any, ...] = tuple(map(row.get, columns))
+    if set(map(type, cells)) != {str}:
+        cells = tuple(map(as_text, cells))
     return "\n".join(filter(None, cells)) if kind == "text" else cells

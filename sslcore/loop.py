@@ -17,8 +17,10 @@ from sslcore.gate.sureness import guesses
 from sslcore.gate.track import Scores, Track
 from sslcore.graphs import transition_matrix
 from sslcore.learner import Guest, Model, Record, learn
+from sslcore.learner.fits import Fitter, fit_in_turn
 from sslcore.pool import Pool, Views
-from sslcore.state import Goal, Ints, Progress
+from sslcore.state import Goal, Progress
+from sslcore.types import Ints
 
 # A round is worth running again after this many answers, or this share more labels.
 MIN_STEP = 5
@@ -74,6 +76,7 @@ def run_round(
     synthetic: tuple[Views, Ints] | None = None,
     guests: Sequence[Guest] | None = None,
     stream: Stream | None = None,
+    fitter: Fitter = fit_in_turn,
 ) -> Decision:
     """Fit, then freeze a batch or choose queries.
 
@@ -91,6 +94,7 @@ def run_round(
         class_vectors=class_vectors,
         synthetic=synthetic,
         guests=guests,
+        fitter=fitter,
         seed=int(rng.integers(2**31)),
     )
     first_answers = progress.answers if memory.first_answers is None else memory.first_answers

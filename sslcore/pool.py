@@ -95,8 +95,11 @@ class Pool:
         self.features = _FEATURES[kind]()
         dense, words, pixels = self.features.fit(contents, embeddings, seed)
         self.centre = dense.mean(axis=0, dtype=np.float64).astype(np.float32)
-        self.scale = float(np.sqrt(dense.var(axis=0, dtype=np.float64).sum())) or 1.0
-        self._hold(Neighbourhood(self.standardise(dense), NEIGHBOURS, seed), words, pixels)
+        dense = dense - self.centre
+        squares = np.einsum("ij,ij->i", dense, dense).mean(dtype=np.float64)
+        self.scale = float(np.sqrt(squares)) or 1.0
+        dense /= self.scale
+        self._hold(Neighbourhood(dense, NEIGHBOURS, seed), words, pixels)
 
     def __len__(self) -> int:
         return len(self.views)
@@ -149,7 +152,11 @@ def features_suit(fitted: int, size: int) -> bool:
 
 
 def _smoothed(own: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    return _FROM_NEIGHBOURS * neighbours + (1 - _FROM_NEIGHBOURS) * own
+    """Overwrites `neighbours`."""
+    neighbours -= own
+    neighbours *= _FROM_NEIGHBOURS
+    neighbours += own
+    return neighbours
 
 
 def build_pool(

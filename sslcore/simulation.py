@@ -12,7 +12,8 @@ from sslcore.gate.review import Evidence, Review, review
 from sslcore.learner import Model
 from sslcore.loop import Memory, run_round
 from sslcore.pool import Pool, Views
-from sslcore.state import Goal, Ints, Progress
+from sslcore.state import Goal, Progress
+from sslcore.types import Ints
 
 
 @dataclass

@@ -6,11 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-
-
-def _none() -> Ints:
-    return np.empty(0, np.int64)
+from sslcore.types import Ints, Mask, no_ints
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,8 @@ class Progress:
     answers: int = 0
     risks: Sequence[float] = ()
     """Those of the audits started since the last certificate."""
-    leased: Ints = field(default_factory=_none)
-    skipped: Ints = field(default_factory=_none)
+    leased: Ints = field(default_factory=no_ints)
+    skipped: Ints = field(default_factory=no_ints)
     """Items that there is no point in asking about again."""
 
     @property
@@ -53,11 +49,15 @@ class Progress:
 
     @property
     def seen(self) -> NDArray[np.bool_]:
-        """Which classes people have chosen so far."""
-        return np.bincount(self.labels[self.labels >= 0], minlength=len(self.classes)) > 0
+        return seen_classes(self.labels, len(self.classes))
 
     def free(self) -> NDArray[np.bool_]:
         """Open items that nobody is looking at, less those that everyone has skipped."""
         free = self.open_rows > 0
         free[self.leased] = free[self.skipped] = False
         return free
+
+
+def seen_classes(labels: Ints, classes: int) -> Mask:
+    """Which classes people have chosen so far."""
+    return np.bincount(labels[labels >= 0], minlength=classes) > 0

@@ -19,9 +19,9 @@ COMPONENTS = 64
 FITTED_ROWS = 10_000
 
 
-def after_round(snapshot: Snapshot, model: Model) -> None:
+def after_round(job: Job, snapshot: Snapshot, model: Model) -> None:
     dataset = snapshot.dataset
-    store_suggestions(dataset, snapshot.corpus.groups, snapshot.class_ids, model.proba)
+    store_suggestions(dataset, snapshot.corpus.groups, snapshot.class_ids, model.proba, job)
     if dataset.item_count > rows.ON_THE_SPOT and rows.unindexed(dataset) > rows.ON_THE_SPOT:
         prepare(dataset)
 

@@ -106,9 +106,8 @@ def _challenge(
     try:
         verdict = challenge(name, pool, progress.labels, record, baseline, **options)
         found = asdict(verdict) | {"joined": verdict.earned}
-    except jobs.Superseded:
-        raise
     except Exception as error:  # One failing method never stops the others.
+        jobs.raise_unless_own_fault(error)
         found = {"error": jobs.explain(error)}
     with locked(Dataset(pk=dataset.pk)):
         dataset.challenges.filter(pk=row.pk).update(**found, seconds=time.perf_counter() - started)
@@ -126,9 +125,8 @@ def _renew(job: Job, name: str, snapshot: Snapshot, pool: Pool, options: dict[st
         if job.attempts >= jobs.MAX_ATTEMPTS:
             raise MemoryError(UNFINISHED)
         guest = fit_guest(*fit, **options)
-    except jobs.Superseded:
-        raise
     except Exception as error:
+        jobs.raise_unless_own_fault(error)
         guest = failed_guest(*fit, jobs.explain(error))
     save_guest(snapshot.dataset, guest)
     if name == snapshot.dataset.method:  # The gate waits for it. The blend can use it next time.

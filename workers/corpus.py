@@ -1,73 +1,86 @@
 """A data set's distinct items as the learner sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 from django.core.files.storage import default_storage
 
 from labeling.files.values import as_vector
-from labeling.models import Dataset
+from labeling.models import Dataset, Item
+from labeling.services.labels import chunks
 from sslcore.cells import content_of
-from sslcore.state import Ints
+from sslcore.finder import Finder
+from sslcore.types import Ints, no_ints
 
 
-class StoredImages(Sequence[Any]):
-    """Files that are read only when asked for."""
+@dataclass(frozen=True)
+class Stored(Sequence[Any]):
+    """One field of some items, read only when asked for: a million rows' cells would take 4 GB."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    ids: Ints
+    field: str
+    convert: Callable[[Any], Any]
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self.ids)
 
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
-            return StoredImages(self.names[at])
-        with default_storage.open(self.names[at]) as file:
-            return file.read()
+            return replace(self, ids=self.ids[at])
+        return next(iter(replace(self, ids=self.ids[[at]])))
+
+    def __iter__(self) -> Iterator[Any]:
+        for ids in chunks(self.ids.tolist()):
+            values = dict(Item.objects.filter(pk__in=ids).values_list("id", self.field))
+            yield from (self.convert(values[each]) for each in ids)
 
 
 @dataclass(frozen=True)
 class Corpus:
     """Distinct items in the order of their arrival, so that imports only ever append to it."""
 
-    kind: str
-    version: int = 0
-    groups: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    stored: list[Any] = field(default_factory=list)
-    """Texts, tuples of cells, or the names of image files."""
-    vectors: np.ndarray | None = None
-    """The user's own."""
+    dataset: Dataset
+    """As of the last import that it holds."""
+    groups: Ints = field(default_factory=no_ints)
+    rows: Ints = field(default_factory=no_ints)
+    ids: Ints = field(default_factory=no_ints)
+    """Of each group's first item."""
 
     def __len__(self) -> int:
         return len(self.groups)
 
     @property
     def contents(self) -> Sequence[Any]:
-        return StoredImages(self.stored) if self.kind == Dataset.Kind.IMAGE else self.stored
+        """Texts, tuples of cells, or the bytes of image files."""
+        kind, columns = self.dataset.kind, self.dataset.columns_with("feature")
+        if kind == Dataset.Kind.IMAGE:
+            return Stored(self.ids, "image", _read_file)
+        return Stored(self.ids, "data", partial(content_of, kind, columns=columns))
+
+    def own_vectors(self, start: int, stop: int) -> np.ndarray | None:
+        """None unless the user brought them."""
+        for name in self.dataset.columns_with("vector"):
+            cells = Stored(self.ids[start:stop], "data", itemgetter(name))
+            return np.stack([np.array(as_vector(cell), np.float32) for cell in cells])
+        return None
 
     def start(self, size: int) -> Self:
         if size >= len(self):
             return self
-        return replace(
-            self, groups=self.groups[:size], rows=self.rows[:size], stored=self.stored[:size]
-        )
+        return replace(self, groups=self.groups[:size], rows=self.rows[:size], ids=self.ids[:size])
 
     def positions(self, groups: Any) -> Ints:
         """Where each of `groups` is, or -1."""
-        wanted = np.fromiter(groups, np.int64)
-        if not len(self):
-            return np.full(len(wanted), -1)
-        found = self._order[np.searchsorted(self.groups, wanted, sorter=self._order) % len(self)]
-        return np.where(self.groups[found] == wanted, found, -1)
+        return self._finder(np.fromiter(groups, np.int64))
 
     @cached_property
-    def _order(self) -> Ints:
-        return np.argsort(self.groups)
+    def _finder(self) -> Finder:
+        return Finder(self.groups)
 
 
 def identity(dataset: Dataset) -> tuple[int, object]:
@@ -78,43 +91,38 @@ def identity(dataset: Dataset) -> tuple[int, object]:
 def corpus_of(dataset: Dataset) -> Corpus:
     """Only items that this process has not seen yet are read."""
     corpus = _corpora.pop(identity(dataset), None)
-    if corpus is None or corpus.version > dataset.items_version:
-        corpus = Corpus(dataset.kind)
-    if corpus.version < dataset.items_version:
-        corpus = _with_later_items(corpus, dataset)
+    if corpus is None or corpus.dataset.items_version > dataset.items_version:
+        corpus = _with_items(Corpus(dataset), dataset, after=0)
+    elif corpus.dataset.items_version < dataset.items_version:
+        corpus = _with_items(corpus, dataset, after=corpus.dataset.items_version)
     _corpora[identity(dataset)] = corpus
     if len(_corpora) > _KEPT:
         del _corpora[next(iter(_corpora))]
     return corpus
 
 
-_KEPT = 2
+_KEPT = 8
 _corpora: dict[tuple[int, object], Corpus] = {}
 
 
-def _with_later_items(corpus: Corpus, dataset: Dataset) -> Corpus:
-    features, own = dataset.columns_with("feature"), dataset.columns_with("vector")
+def _with_items(corpus: Corpus, dataset: Dataset, *, after: int) -> Corpus:
     later = dataset.items.in_order().filter(
-        origin__sequence__range=(corpus.version + 1, dataset.items_version)
+        origin__sequence__range=(after + 1, dataset.items_version)
     )
-    counts: dict[int, int] = {}
-    stored, vectors = [], []
-    for group, data, image in later.values_list("group", "data", "image").iterator():
-        counts[group] = counts.get(group, 0) + 1
-        if counts[group] == 1:
-            stored.append(image or content_of(dataset.kind, data, features))
-            vectors += [np.array(as_vector(data[name]), np.float32) for name in own]
-
-    groups, more = np.fromiter(counts, np.int64), np.fromiter(counts.values(), np.int64)
+    pairs = np.fromiter(later.values_list("group", "id").iterator(), np.dtype((np.int64, 2)))
+    groups, first, more = np.unique(pairs[:, 0], return_index=True, return_counts=True)
     at, rows = corpus.positions(groups), corpus.rows.copy()
     rows[at[at >= 0]] += more[at >= 0]
     new = np.flatnonzero(at < 0)
-    known = [] if corpus.vectors is None else [corpus.vectors]
+    new = new[np.argsort(first[new])]
     return Corpus(
-        dataset.kind,
-        dataset.items_version,
+        copy(dataset),
         np.r_[corpus.groups, groups[new]],
         np.r_[rows, more[new]],
-        corpus.stored + [stored[each] for each in new],
-        np.vstack(known + [vectors[each] for each in new]) if own and stored else corpus.vectors,
+        np.r_[corpus.ids, pairs[first[new], 1]],
     )
+
+
+def _read_file(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        return bytes(file.read())

@@ -68,8 +68,7 @@ def _replace(job: Job, kind: Doubt.Kind, find: Callable[[Dataset], list[Doubt]])
         started, classes_version = timezone.now(), dataset.classes_version
         last = dataset.answers.aggregate(last=Max("id", default=0))["last"]
     found = find(dataset)
-    with locked(dataset):
-        jobs.report_progress(job, 1 if kind == Kind.MISTAKE else 0.1)
+    with jobs.writing(job, 1 if kind == Kind.MISTAKE else 0.1):
         if dataset.classes_version != classes_version:
             labels.look_for_mistakes(dataset)  # What was found may name classes that are gone.
             return

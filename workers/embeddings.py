@@ -14,7 +14,7 @@ from labeling import storage
 from labeling.models import Dataset, Job
 from labeling.services import jobs
 from labeling.services.access import locked
-from sslcore.features.embedder import OFF, Embedder, choose_embedder
+from sslcore.features.embedder import OFF, SAMPLE, Embedder, choose_embedder
 from sslcore.features.encoder import class_prompt, embed
 from sslcore.features.pretrained import EncoderUnavailable
 from workers.corpus import corpus_of
@@ -26,10 +26,20 @@ JOB_SECONDS = 10
 CHUNK = 2_048
 
 
-def embedder_for(kind: str, contents: Sequence[Any], chosen: str = "") -> Embedder | None:
+def embedder_for(kind: str, contents: Sequence[Any]) -> Embedder | None:
+    return choose_embedder(kind, contents, _setting(kind))
+
+
+def _setting(kind: str, chosen: str = "") -> str:
     """An encoder that was `chosen` earlier stays, unless the operator turns embeddings off."""
-    setting = settings.IMAGE_ENCODER if kind == Dataset.Kind.IMAGE else settings.TEXT_ENCODER
-    return choose_embedder(kind, contents, OFF if setting.lower() == OFF else chosen or setting)
+    setting: str = settings.IMAGE_ENCODER if kind == Dataset.Kind.IMAGE else settings.TEXT_ENCODER
+    return OFF if setting.lower() == OFF else chosen or setting
+
+
+@lru_cache(maxsize=32)
+def _chosen(dataset: Dataset, created_at: object, sample: int, setting: str) -> Embedder | None:
+    """The other arguments say when to choose again."""
+    return choose_embedder(dataset.kind, corpus_of(dataset).contents, setting)
 
 
 class Embeddings:
@@ -49,7 +59,9 @@ class Embeddings:
         """None where there is nothing to embed, or the user brought vectors."""
         if dataset.columns_with("vector") or not dataset.item_count:
             return None
-        embedder = embedder_for(dataset.kind, corpus_of(dataset).contents, dataset.encoder)
+        corpus = corpus_of(dataset)
+        setting = _setting(dataset.kind, dataset.encoder)
+        embedder = _chosen(dataset, dataset.created_at, min(len(corpus), SAMPLE), setting)
         return cls(dataset, embedder) if embedder else None
 
     @property
@@ -108,6 +120,7 @@ def embed_some(job: Job) -> None:
         with all_cores():
             embeddings.add_some()
     except Exception as error:
+        jobs.raise_unless_own_fault(error)
         reason = str(error) if isinstance(error, EncoderUnavailable) else jobs.explain(error)
         with locked(dataset):
             dataset.encoder_error = reason

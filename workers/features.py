@@ -43,7 +43,7 @@ class Features:
 
     @property
     def name(self) -> str:
-        if self.corpus.vectors is not None:
+        if self.dataset.columns_with("vector"):
             return "vectors"
         return "embeddings" if self.embeddings else _PLAIN[self.dataset.kind]
 
@@ -101,7 +101,7 @@ class Features:
     def _vectors(self, start: int, stop: int) -> np.ndarray | None:
         if self.embeddings:
             return self.embeddings.read(start, stop)
-        return None if self.corpus.vectors is None else self.corpus.vectors[start:stop]
+        return self.corpus.own_vectors(start, stop)
 
 
 _pools: dict[object, tuple[Pool, int]] = {}

@@ -1,8 +1,8 @@
 """Reviewing a data set's audits and certificates against the answers given since each froze."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,62 @@ from sslcore.gate.review import Evidence, Review, review
 State = Audit.State
 
 
+@dataclass(frozen=True)
+class _Case:
+    """All that a review depends on, as read at one moment."""
+
+    audit: Audit
+    merges: list[tuple[int, int]]
+    evidence: Evidence
+    answers_left: int | None
+    answers_version: int
+    setup: object
+
+    @classmethod
+    def read(cls, dataset: Dataset, audit: Audit) -> "_Case":
+        if audit.state != State.PASSED:
+            audit.abandoned = sorted({*audit.abandoned, *queries.skipped_by_everyone(dataset)})
+        merged = dataset.classes.filter(state=LabelClass.State.MERGED)
+        return cls(
+            audit,
+            list(merged.values_list("id", "merged_into")),
+            _evidence(dataset, audit),
+            dataset.answers_left,
+            dataset.answers_version,
+            _setup(dataset, audit),
+        )
+
+    @cached_property
+    def frozen(self) -> Frozen:
+        return _merged(_frozen(self.audit, self.audit.created_at), self.merges)
+
+    def review(self) -> Review:
+        return review(
+            self.frozen,
+            self.evidence,
+            verdict=self.audit.verdict,
+            passed_before=self.audit.state != State.RUNNING,
+            answers_left=self.answers_left,
+        )
+
+
 def review_audits(dataset: Dataset) -> bool:
-    """Store what the gate now says of each, and tell whether it waits for answers."""
-    # Under the lock, so that no answer or undo slips in between a review and its certificate.
+    """Store what the gate now says of each, and tell whether it waits for answers.
+
+    A review of a million rows takes a while, so people go on answering meanwhile. But nothing
+    passes or fails on answers that have changed since: such a review is repeated under the lock.
+    """
+    with locked(dataset):
+        cases = [_Case.read(dataset, audit) for audit in dataset.audits.watched()]
+    if not cases:
+        return False
+    reviews = {case.audit.pk: (case, case.review()) for case in cases}
     with locked(dataset):
         asked: list[tuple[int, str]] = []
         for audit in dataset.audits.watched():
             audit.refresh_from_db(fields=["state"])  # A withdrawal may just have ended it.
             if audit.state != State.ENDED:
-                asked += _review(dataset, audit)
+                asked += _store(dataset, *_up_to_date(dataset, audit, reviews.get(audit.pk)))
         if asked:
             items = queries.items_of(dataset, [group for group, _ in asked], only_open=False)
             fresh = [Query(item_id=items[group], group=group, reason=why) for group, why in asked]
@@ -32,18 +79,31 @@ def review_audits(dataset: Dataset) -> bool:
         return bool(asked)
 
 
-def _review(dataset: Dataset, audit: Audit) -> list[tuple[int, str]]:
-    frozen = _merged(dataset, _frozen(audit, audit.created_at))
+def _up_to_date(
+    dataset: Dataset, audit: Audit, earlier: tuple[_Case, Review] | None
+) -> tuple[_Case, Review]:
+    """An earlier review will do if it changes no state: later answers have queued the next one."""
+    if earlier and earlier[0].setup == _setup(dataset, audit):
+        case, result = earlier
+        if case.answers_version == dataset.answers_version:
+            return earlier
+        if (result.stage, audit.state) == ("passed", State.PASSED):
+            return earlier
+        if result.stage == "asking" and audit.state != State.PASSED:
+            answered = _evidence(dataset, audit).blind
+            if ask := [(group, why) for group, why in result.ask if group not in answered]:
+                return case, replace(result, ask=ask)
+    case = _Case.read(dataset, audit)
+    return case, case.review()
+
+
+def _setup(dataset: Dataset, audit: Audit) -> object:
+    return dataset.setup_version, dataset.classes_version, audit.state, audit.verdict
+
+
+def _store(dataset: Dataset, case: _Case, result: Review) -> list[tuple[int, str]]:
+    audit, frozen = case.audit, case.frozen
     passed_before = audit.state != State.RUNNING
-    if audit.state != State.PASSED:
-        audit.abandoned = sorted({*audit.abandoned, *queries.skipped_by_everyone(dataset)})
-    result = review(
-        frozen,
-        _evidence(dataset, audit),
-        verdict=audit.verdict,
-        passed_before=passed_before,
-        answers_left=dataset.answers_left,
-    )
     before = audit.state
     audit.verdict, findings = result.verdict, result.findings
     if result.stage == "passed":
@@ -95,10 +155,9 @@ def _frozen(audit: Audit, created_at: object) -> Frozen:
     return Frozen.from_bytes(bytes(Audit.objects.values_list("frozen", flat=True).get(pk=audit.pk)))
 
 
-def _merged(dataset: Dataset, frozen: Frozen) -> Frozen:
-    """The batch with its labels as they are after any merges of classes."""
-    merges = dataset.classes.filter(state=LabelClass.State.MERGED)
-    for old, new in merges.values_list("id", "merged_into"):
+def _merged(frozen: Frozen, merges: list[tuple[int, int]]) -> Frozen:
+    """The batch with its labels as they are after these merges of classes."""
+    for old, new in merges:
         kept = frozen.classes != old
         frozen = replace(
             frozen,

@@ -4,12 +4,9 @@ from base64 import b64decode
 from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 from uuid import uuid4
 
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
@@ -20,12 +17,10 @@ from labeling.files.values import as_vector, class_key
 from labeling.models import Dataset, Job, Query
 from labeling.models.learning import ModelFile, Prediction
 from labeling.services import imports, jobs, predictions
-from labeling.services.access import locked
 from labeling.services.blindness import blindness_of
 from labeling.services.identity import group_of
 from labeling.services.ingest import NewItem
 from labeling.services.reading import Reading
-from sslcore.cells import as_text
 from sslcore.classifier import Classifier
 from sslcore.features.pretrained import EncoderUnavailable
 from sslcore.learner import learn
@@ -64,7 +59,8 @@ def _blind_groups(dataset: Dataset) -> set[int]:
 def _items(dataset: Dataset, prediction: Prediction) -> list[NewItem]:
     sent: Iterable[NewItem]
     if upload := prediction.upload:
-        sent = Reading(dataset, Path(upload.file.path), upload.name, label_column="").items()
+        path = storage.local_file(upload.file.name)
+        sent = Reading(dataset, path, upload.name, label_column="").items()
     else:
         sent = (
             NewItem(f"Item {n}", key, data, picture=image and read_picture(b64decode(image)))
@@ -87,7 +83,7 @@ def _classify(
     orders = (-proba).argsort(axis=1, kind="stable")[:, :MOST_CLASSES].tolist()
     results = []
     for item, row, chances, order in zip(items, rows, proba.tolist(), orders, strict=True):
-        cells = [as_text(row.get(name)) for name in model.columns + own]
+        cells = map(row.get, model.columns + own)
         shown = group_of(item.picture.content if item.picture else cells) not in hidden
         results.append(
             {
@@ -124,7 +120,8 @@ def _classifier(job: Job) -> Classifier:
         try:
             with default_storage.open(name) as file:
                 _keep(name, Classifier.load(file))
-        except Exception:  # Damaged, or from other library versions: it is only a cache.
+        except Exception as error:  # Damaged, or from other library versions: it is only a cache.
+            jobs.raise_unless_own_fault(error)
             return _build(job)
     return _loaded[name]
 
@@ -144,14 +141,14 @@ def _build(job: Job) -> Classifier:
     )
     if not model.scores:
         raise Conflict(predictions.NO_MODEL)
+    if model.awaits(then.method):
+        raise Conflict(f"{then.method} is still being trained. Try again in a minute or two.")
     columns = then.columns_with("feature")
     classifier = Classifier.of(pool, model, progress.classes, columns, snapshot.features.embedder)
-    with TemporaryFile() as file:
+    with storage.writing(name := f"{storage.folder_of(then)}/model/{uuid4().hex}") as file:
         classifier.save(file)
-        name = default_storage.save(f"{storage.folder_of(then)}/model/{uuid4().hex}", File(file))
     taken = timezone.now() - started
-    with locked(job.dataset):
-        jobs.report_progress(job, 0.5)
+    with jobs.writing(job, 0.5):
         row = ModelFile.objects.filter(dataset=then).first() or ModelFile(dataset=then)
         versions, old = (then.setup_version, then.answers_version), row.file.name
         newer = bool(old) and (row.setup_version, row.answers_version) > versions

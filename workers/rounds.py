@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from labeling.errors import BadInput
 from labeling.models import Dataset, Job, Query, Round
 from labeling.models.learning import Finish
-from labeling.services import audits, jobs, queries, synthetic, webhooks
+from labeling.services import audits, jobs, queries, retention, synthetic, webhooks
 from labeling.services.access import locked
 from sslcore.gate.frozen import Frozen
 from sslcore.loop import Decision, run_round
@@ -15,6 +16,7 @@ from workers import browsing, challengers, doubts
 from workers.arrivals import read_stream, store_stream
 from workers.gate import review_audits
 from workers.memory import load_guests, load_memory, save_memory
+from workers.sharing import Sharing
 from workers.snapshot import Snapshot, take_snapshot
 
 # Queries to write each round; enough for a team to go on answering while the next one runs.
@@ -23,13 +25,15 @@ QUEUE = 300
 WORTH_A_ROUND = 0.02
 # Until the embeddings are ready, the cores are better spent on those.
 WORTH_A_ROUND_BEFORE_EMBEDDINGS = 0.3
+# Items times classes. A round takes about 70 bytes for each.
+MOST_CELLS = 200_000_000
 
 
 def advance(job: Job) -> None:
     dataset = job.dataset
     asking = review_audits(dataset)
     _tell_if_done(dataset)
-    if asking or not _is_due(dataset):
+    if asking or not _is_due(job):
         return
     started = time.perf_counter()
     snapshot = take_snapshot(dataset.pk)
@@ -45,6 +49,7 @@ def advance(job: Job) -> None:
     snapshot.features.ask_for_embeddings()
     guests, stream = load_guests(then), read_stream(then, snapshot.corpus)
     try:
+        _check_size(snapshot)
         pool = snapshot.features.pool()
         decision = run_round(
             pool,
@@ -56,17 +61,20 @@ def advance(job: Job) -> None:
             contents=snapshot.corpus.contents,
             guests=list(filter(None, guests.values())),
             stream=stream,
+            fitter=(sharing := Sharing(job)),
             **snapshot.beside_labels(pool),
         )
     except Exception as error:
+        jobs.raise_unless_own_fault(error)
         round_.error = jobs.explain(error)
         round_.seconds = time.perf_counter() - started
-        with locked(dataset):
+        with jobs.writing(job):
             round_.save()
+        retention.thin_out(dataset)
         raise
-    round_.report, round_.seconds = decision.report, time.perf_counter() - started
-    with locked(dataset):
-        jobs.report_progress(job, 1)  # A slow round whose job was given away stops here.
+    round_.report = decision.report | {"fitted_by_others": sharing.by_others}
+    round_.seconds = time.perf_counter() - started
+    with jobs.writing(job, 1):  # A slow round whose job was given away stops here.
         round_.save()
         if dataset.classes_version == then.classes_version:
             _apply(dataset, snapshot, decision, round_)
@@ -74,18 +82,21 @@ def advance(job: Job) -> None:
                 store_stream(dataset, snapshot.corpus, stream, decision.stream)
         summary = {"id": round_.pk, "labels": decision.report["labels"]}
         webhooks.emit(dataset, "round.done", round=summary)
-    save_memory(then, decision.memory)
+    retention.thin_out(dataset)
+    save_memory(then, round_, decision.memory)
     challengers.after_round(snapshot, pool, guests, decision.memory.record)
-    browsing.after_round(snapshot, decision.model)
+    browsing.after_round(job, snapshot, decision.model)
     if not snapshot.features.will_switch:
         doubts.after_round(snapshot)
 
 
-def _is_due(dataset: Dataset) -> bool:
+def _is_due(job: Job) -> bool:
+    dataset = job.dataset
     if not dataset.item_count or dataset.classes.active().count() < 2:
         return False
     last = dataset.rounds.last()
-    if last is None or last.setup_version != dataset.setup_version:
+    # An earlier try may have stored its round, and died before what follows one.
+    if job.repeated or last is None or last.setup_version != dataset.setup_version:
         return True
     changes = dataset.answers_version - last.answers_version
     if not dataset.open_count or not changes:
@@ -94,6 +105,15 @@ def _is_due(dataset: Dataset) -> bool:
     share = WORTH_A_ROUND_BEFORE_EMBEDDINGS if early else WORTH_A_ROUND
     worth = changes >= share * last.report.get("labels", 0)
     return worth or not dataset.queries.waiting().exists()
+
+
+def _check_size(snapshot: Snapshot) -> None:
+    items, classes = len(snapshot.corpus), len(snapshot.class_ids)
+    if items * classes > MOST_CELLS:
+        raise BadInput(
+            f"{items:,} different items of {classes:,} classes are too many to learn from at once. "
+            f"Split them into data sets of at most {MOST_CELLS // classes:,} items."
+        )
 
 
 def _tell_if_done(dataset: Dataset) -> None:
@@ -111,11 +131,12 @@ def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Rou
     then, groups, class_ids = snapshot.dataset, snapshot.corpus.groups, snapshot.class_ids
     if decision.frozen and (dataset.target, dataset.budget) != (then.target, then.budget):
         return  # The change has queued another round.
+    if decision.frozen and not _start_audit(dataset, snapshot, decision.frozen, round_):
+        return
     if then.audit_requested and not decision.model.awaits(then.method):
         dataset.audit_requested = False
         dataset.save(update_fields=["audit_requested"])
     if decision.frozen:
-        _start_audit(dataset, snapshot, decision.frozen, round_)
         return
     asked = groups[[ask.item for ask in decision.queries]].tolist()
     items = queries.items_of(dataset, asked, only_open=True)
@@ -132,10 +153,10 @@ def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Rou
     queries.replace_queue(dataset, synthetic.mix_in(dataset, fresh, decision.synthetic))
 
 
-def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: Round) -> None:
+def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: Round) -> bool:
     # What came in meanwhile may shake a certificate, and reopen rows that this batch never weighed.
     if review_audits(dataset) or audits.withdrawals(dataset) != snapshot.withdrawals:
-        return
+        return False
     class_ids = snapshot.class_ids
     stored = replace(
         frozen,
@@ -158,3 +179,4 @@ def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: R
         last_answer=snapshot.last_answer,
     )
     review_audits(dataset)
+    return True

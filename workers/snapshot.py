@@ -1,10 +1,11 @@
 """Reading a data set's state into the arrays that the loop takes."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Max
+from django.db.models import Max
 
 from labeling.models import Dataset, Item
 from labeling.services import audits, queries
@@ -12,9 +13,11 @@ from labeling.services.access import locked
 from labeling.services.datasets import SETTINGS
 from labeling.services.labels import current_labels
 from sslcore.cells import content_of
+from sslcore.finder import Finder
 from sslcore.pool import Pool
-from sslcore.state import Goal, Ints, Progress
-from workers.corpus import Corpus
+from sslcore.state import Goal, Progress
+from sslcore.types import Ints
+from workers.corpus import Corpus, identity
 from workers.embeddings import class_vectors
 from workers.features import Features
 
@@ -51,14 +54,9 @@ def take_snapshot(dataset_id: int) -> Snapshot:
     dataset = Dataset(pk=dataset_id)
     with locked(dataset):
         classes = list(dataset.classes.active())
-        items = dataset.items.visible()
         human = current_labels(dataset)
         answered = list(dataset.answers.in_force().values_list("group", flat=True))
-        accepted = list(
-            items.filter(source=Item.Source.ACCEPTED)
-            .values_list("group")
-            .annotate(Max("accepted_label"), Count("id"))
-        )
+        certificates = tuple(dataset.certificates.filter(withdrawn_at=None).values_list("id"))
         leased = queries.leased_groups(dataset)
         skipped = queries.skipped_by_everyone(dataset)
         last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
@@ -77,16 +75,18 @@ def take_snapshot(dataset_id: int) -> Snapshot:
     latest = {group: number[label] for group, label in human.items()}
     labels[corpus.positions(latest)] = list(latest.values())
     open_rows = np.r_[corpus.rows, 0]
-    if accepted:
-        groups, label_ids, rows = zip(*accepted, strict=True)
+    if certificates:
+        groups, label_ids = _covered(identity(dataset), certificates, dataset.classes_version)
         at = corpus.positions(groups)
-        accepted_labels[at] = [number[label] for label in label_ids]
-        open_rows[at] -= rows
-    open_rows[where(answered)] = 0
+        accepted_labels[at] = Finder(np.array(list(number)))(label_ids)
+        open_rows -= np.bincount(at % len(open_rows), minlength=len(open_rows))
+    settled = where(answered)
+    open_rows[settled], accepted_labels[settled] = 0, -1
 
     columns = dataset.columns_with("feature")
     real = set(labels[:-1].tolist())  # A class needs a real item before made-up ones teach it.
-    made_up = dataset.items.filter(origin=None).values_list("group", "data")
+    # By their answers, which are few. No index leads to a data set's made-up items.
+    made_up = dataset.answers.filter(item__origin=None).values_list("group", "item__data")
     return Snapshot(
         dataset=dataset,
         features=features,
@@ -110,7 +110,20 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         withdrawals=withdrawals,
         synthetic=[
             (content_of(dataset.kind, data, columns), latest[group])
-            for group, data in made_up
+            for group, data in dict(made_up).items()
             if latest.get(group) in real
         ],
     )
+
+
+@lru_cache(maxsize=4)
+def _covered(key: tuple[int, object], certificates: object, classes: int) -> tuple[Ints, Ints]:
+    """The group and accepted class id of each row under a certificate.
+
+    A million take seconds to read, so that is done without the lock, and again only when the
+    certificates or the classes change. A round that such a change overtakes freezes nothing.
+    """
+    rows = Item.objects.filter(dataset=key[0], certificate__isnull=False)
+    pairs = rows.values_list("group", "accepted_label").iterator()
+    groups, label_ids = np.fromiter(pairs, np.dtype((np.int64, 2))).T
+    return groups, label_ids

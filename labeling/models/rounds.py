@@ -34,6 +34,23 @@ class Round(models.Model):
         return f"round {self.pk}"
 
 
+class Candidate(models.Model):
+    """A method that a running round has yet to fit, offered to any idle worker."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        TAKEN = "taken"
+        RETURNED = "returned"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="candidates")
+    folder = models.CharField(max_length=100, help_text="Holds the answers, and then the fit.")
+    name = models.CharField(max_length=64)
+    state = models.CharField(max_length=8, choices=State, default=State.WAITING)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class AuditQuerySet(models.QuerySet["Audit"]):
     def running(self) -> AuditQuerySet:
         return self.filter(state=Audit.State.RUNNING)

@@ -4,36 +4,35 @@ A file is never rewritten. A new one is stored under a new path, and only then d
 there, so a reader gets the old arrays or the new ones, whole.
 """
 
-import io
 import logging
+from contextlib import nullcontext
 from functools import lru_cache
 from uuid import uuid4
-from zipfile import BadZipFile
 
 import numpy as np
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from labeling import storage
-from labeling.models import Dataset
+from labeling.models import Dataset, Job
 from labeling.models.browsing import ArrayFile
+from labeling.services import jobs
 
 Arrays = dict[str, np.ndarray]
 
 REMEMBERED_DATASETS = 4
 
 
-def save_arrays(dataset: Dataset, name: str, arrays: Arrays) -> None:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    wanted = f"{storage.folder_of(dataset)}/arrays/{name}-{uuid4().hex}.npz"
-    path = default_storage.save(wanted, ContentFile(buffer.getvalue()))
-    old = dataset.array_files.filter(name=name).first()
-    dataset.array_files.update_or_create(
-        name=name, defaults={"path": path, "items_version": dataset.items_version}
-    )
-    if old:
-        default_storage.delete(old.path)
+def save_arrays(dataset: Dataset, name: str, arrays: Arrays, job: Job | None = None) -> None:
+    """With a `job`, they replace nothing if it has been given to another worker."""
+    folder, own = f"{storage.folder_of(dataset)}/arrays/{name}", f"{uuid4().hex}.npz"
+    with storage.writing(f"{folder}/{own}") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    with jobs.writing(job) if job else nullcontext():
+        dataset.array_files.update_or_create(
+            name=name, defaults={"path": f"{folder}/{own}", "items_version": dataset.items_version}
+        )
+    for other in set(storage.names_in(folder)) - {own}:
+        storage.remove(f"{folder}/{other}")
 
 
 def load_arrays(dataset: Dataset, name: str) -> Arrays | None:
@@ -52,7 +51,8 @@ def read_arrays(file: ArrayFile) -> Arrays | None:
         try:
             with default_storage.open(file.path) as stream, np.load(stream) as stored:
                 arrays = dict(stored)
-        except (FileNotFoundError, EOFError, ValueError, BadZipFile) as error:
+        except Exception as error:  # Damage to a zip file shows as any of several.
+            jobs.raise_unless_own_fault(error)
             logging.getLogger(__name__).info("Forgetting %s: %r", file.path, error)
             ArrayFile.objects.filter(pk=file.pk, path=file.path).delete()
             return None

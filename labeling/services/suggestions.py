@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labeling.models import Dataset, LabelClass
+from labeling.models import Dataset, Job, LabelClass
 from labeling.services.arrays import load_arrays, save_arrays
 from labeling.services.blindness import blindness_of
 
@@ -24,7 +24,11 @@ _NONE = Suggestions(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np
 
 
 def store_suggestions(
-    dataset: Dataset, groups: np.ndarray, class_ids: np.ndarray, proba: np.ndarray
+    dataset: Dataset,
+    groups: np.ndarray,
+    class_ids: np.ndarray,
+    proba: np.ndarray,
+    job: Job | None = None,
 ) -> None:
     """`proba` has a row for each of `groups` and a column for each of `class_ids`."""
     likeliest = proba.argmax(axis=1)
@@ -33,7 +37,7 @@ def store_suggestions(
     guessed = np.flatnonzero(confidence > 1.001 / len(class_ids))
     order = guessed[np.argsort(groups[guessed])]
     stored = Suggestions(groups[order], class_ids[likeliest[order]], confidence[order])
-    save_arrays(dataset, NAME, vars(stored))
+    save_arrays(dataset, NAME, vars(stored), job)
 
 
 def shown_suggestions(dataset: Dataset) -> Suggestions:

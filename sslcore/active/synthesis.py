@@ -49,7 +49,7 @@ def synthesise(
     turns = rng.random(ends[:, 0].shape)
     side = _classes(model, labels)[first]
     low, high = np.zeros(len(first)), np.ones(len(first))
-    real = set(map(tuple, contents))
+    real = {*map(tuple, contents[:_SEARCH_SAMPLE]), *map(tuple, ends.reshape(2 * len(ends), -1))}
     best: dict[int, tuple[float, tuple[str, ...]]] = {}
     for _ in range(_HALVINGS):
         share = (low + high) / 2

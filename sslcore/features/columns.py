@@ -75,7 +75,13 @@ class Column:
 
     def numbers(self, values: Sequence[str]) -> NDArray[np.float64]:
         """The cells as numbers, dates as days since 1970; NaN where missing or unreadable."""
-        numbers = np.fromiter(map(_Readings(self).__getitem__, values), np.float64, len(values))
+        readings = _Readings(self)
+        try:
+            if not readings.plain or "_" in "".join(values):
+                raise ValueError
+            numbers = np.fromiter(map(float, values), np.float64, len(values))
+        except ValueError:
+            numbers = np.fromiter(map(readings.__getitem__, values), np.float64, len(values))
         numbers[~np.isfinite(numbers)] = np.nan
         return numbers
 
@@ -109,8 +115,11 @@ def count_words(cell: str) -> int:
     return len(_WORD.findall(cell))
 
 
-def infer_column(values: Sequence[str]) -> Column:
-    """Decide a column's kind and spelling from a fixed random sample of its filled cells."""
+def infer_column(values: Sequence[str], rows: int = 0) -> Column:
+    """Decide a column's kind and spelling from a fixed random sample of its filled cells.
+
+    `rows` is the table's length, if `values` are only some of the column's.
+    """
     cells = _sample(values)
     if not cells:
         return Column("category")
@@ -128,7 +137,7 @@ def infer_column(values: Sequence[str]) -> Column:
     strays = len(cells) - readable
     if strays >= readable or strays > max(1, len(cells) // 5):
         return Column(_kind_of_words(cells))
-    if best.kind == "number" and _is_serial_number(cells, len(values)):
+    if best.kind == "number" and _is_serial_number(cells, rows or len(values)):
         return Column("id")
     return best
 

@@ -1,15 +1,29 @@
 """Fewer dimensions: the leading principal directions of a sample."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
+T = TypeVar("T")
+
 _SAMPLE = 10_000
+_RUN = 50
 
 
 def sample_rows(size: int, limit: int, rng: np.random.Generator) -> np.ndarray:
     """At most `limit` distinct indices below `size`, in order."""
     return np.arange(size) if size <= limit else np.sort(rng.choice(size, limit, replace=False))
+
+
+def sample_runs(items: Sequence[T], limit: int, seed: int) -> list[T]:
+    """About `limit` of the items, in order. They come in short runs, which a store reads fast."""
+    if len(items) <= limit:
+        return list(items)
+    runs = sample_rows(-(-len(items) // _RUN), limit // _RUN, np.random.default_rng(seed))
+    return [item for run in runs.tolist() for item in items[run * _RUN : (run + 1) * _RUN]]
 
 
 class Projection:

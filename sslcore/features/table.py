@@ -6,12 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from sslcore.features.columns import Column, infer_column, is_missing
 from sslcore.features.parts import Parts, embeddings_for
-from sslcore.features.projection import Projection
+from sslcore.features.projection import Projection, sample_runs
 from sslcore.features.text import Topics, Words
 
+_FITTED_CELLS, _FITTED_ROWS = 3_000_000, 2_000
+_BLOCK_CELLS = 200_000
 _MAX_CATEGORIES = 64
 _MAX_WIDTH = 512
 _TOPICS = 32
@@ -78,8 +81,11 @@ class TableFeatures:
     """
 
     def fit(self, rows: Sequence[Sequence[str]], embeddings: np.ndarray | None, seed: int) -> Parts:
-        cells = list(zip(*rows, strict=True))
-        self.columns = [infer_column(values) for values in cells]
+        """A long table is fitted on a sample, and then read a block at a time."""
+        limit = max(_FITTED_CELLS // (len(rows[0]) or 1), _FITTED_ROWS)
+        sample, at = sample_runs(rows, limit, seed), sample_runs(range(len(rows)), limit, seed)
+        cells = list(zip(*sample, strict=True))
+        self.columns = [infer_column(values, len(rows)) for values in cells]
         self.coders: dict[int, Callable[[Sequence[str]], np.ndarray]] = {}
         for index, column in enumerate(self.columns):
             if column.kind in ("number", "date"):
@@ -87,9 +93,8 @@ class TableFeatures:
             elif column.kind == "category":
                 self.coders[index] = _Categories(cells[index])
         self.texts = [index for index, column in enumerate(self.columns) if column.kind == "text"]
-        self.words = Words(self._text(rows), seed) if self.texts else None
-        words = self.words(self._text(rows)) if self.words else None
-        self.topics = self.embedding = None
+        self.words = Words(self._text(sample), seed) if self.texts else None
+        self.topics = self.embedding = self.narrow = None
         self.weight = np.sqrt(_TEXT_WEIGHT, dtype=np.float32)
         if embeddings is not None:
             vectors = embeddings_for(rows, embeddings)
@@ -98,17 +103,24 @@ class TableFeatures:
             weight = max(_TEXT_WEIGHT, len(self.coders) / 2)
             self.weight = np.sqrt(weight / variance, dtype=np.float32)
         elif self.words:
-            self.topics = Topics(self.words, words, _TOPICS, seed)
-        dense = self._slots(rows, words, embeddings)
-        self.narrow = (
-            Projection(dense, _MAX_WIDTH // 2, seed) if dense.shape[1] > _MAX_WIDTH else None
-        )
-        return Parts(self.narrow(dense) if self.narrow else dense, words)
+            self.topics = Topics(self.words, self.words(self._text(sample)), _TOPICS, seed)
+        dense, words, _ = self.transform(sample, None if embeddings is None else embeddings[at])
+        if dense.shape[1] > _MAX_WIDTH:
+            self.narrow = Projection(dense, _MAX_WIDTH // 2, seed)
+            dense = self.narrow(dense)
+        return Parts(dense, words) if len(at) == len(rows) else self.transform(rows, embeddings)
 
     def transform(self, rows: Sequence[Sequence[str]], embeddings: np.ndarray | None) -> Parts:
-        words = self.words(self._text(rows)) if self.words else None
-        dense = self._slots(rows, words, embeddings)
-        return Parts(self.narrow(dense) if self.narrow else dense, words)
+        vectors = embeddings_for(rows, embeddings) if self.embedding else None
+        dense, words = [], []
+        for at in gen_batches(len(rows), max(_BLOCK_CELLS // (len(self.columns) or 1), 500)):
+            block = list(rows[at])
+            if any(len(row) != len(self.columns) for row in block):
+                raise ValueError(f"Every row must have {len(self.columns)} cells.")
+            words.append(self.words(self._text(block)) if self.words else None)
+            slots = self._slots(block, words[-1], None if vectors is None else vectors[at])
+            dense.append(self.narrow(slots) if self.narrow else slots)
+        return Parts(np.vstack(dense), sparse.vstack(words, "csr") if self.words else None)
 
     def _text(self, rows: Sequence[Sequence[str]]) -> list[str]:
         return [" ".join(row[index] for index in self.texts) for row in rows]
@@ -119,12 +131,10 @@ class TableFeatures:
         words: sparse.csr_array | None,
         embeddings: np.ndarray | None,
     ) -> np.ndarray:
-        if any(len(row) != len(self.columns) for row in rows):
-            raise ValueError(f"Every row must have {len(self.columns)} cells.")
         cells = list(zip(*rows, strict=True))
         parts = [coder(cells[index]).astype(np.float32) for index, coder in self.coders.items()]
         if self.embedding:
-            parts.append(self.weight * self.embedding(embeddings_for(rows, embeddings)))
+            parts.append(self.weight * self.embedding(embeddings))
         elif self.topics:
             parts.append(self.weight * self.topics(words))
         return np.hstack(parts) if parts else np.zeros((len(rows), 1), np.float32)

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from sslcore.features.parts import Parts, embeddings_for
-from sslcore.features.projection import Projection, sample_rows
+from sslcore.features.projection import Projection, sample_runs
 
 _MAX_CHARACTERS = 4000
 _VOCABULARY_SAMPLE = 30_000
@@ -37,12 +37,11 @@ class Words:
     """Unit rows of TF-IDF weights."""
 
     def __init__(self, texts: Sequence[str], seed: int) -> None:
-        rows = sample_rows(len(texts), _VOCABULARY_SAMPLE, np.random.default_rng(seed))
         self.vectorizer = TfidfVectorizer(
             analyzer=terms, sublinear_tf=True, min_df=2, max_features=_VOCABULARY, dtype=np.float32
         )
         # The two made-up texts keep the vocabulary from being empty.
-        self.vectorizer.fit([*(texts[row] for row in rows), ".", "."])
+        self.vectorizer.fit([*sample_runs(texts, _VOCABULARY_SAMPLE, seed), ".", "."])
 
     def __call__(self, texts: Sequence[str]) -> sparse.csr_array:
         return sparse.csr_array(self.vectorizer.transform(texts))

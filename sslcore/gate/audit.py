@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sslcore.gate.bound import error_bound
-from sslcore.gate.frozen import UNANSWERED, Frozen, Ints, Mask, answered_start
+from sslcore.gate.frozen import UNANSWERED, Frozen, answered_start
+from sslcore.types import Ints, Mask
 
 # A batch first passes with this share of its allowed errors to spare, for later answers to use.
 SLACK = 0.01

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, softmax
 
-Floats = NDArray[np.float64]
+from sslcore.types import Floats
 
 LEVELS = np.linspace(-10, 3, 53)
 """Values of `logit(1 - confidence)` at which the curves are kept."""

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import bdtrik, ndtr, rel_entr
 
 from sslcore.gate.promise import HORIZON_SHARE
-
-Floats = NDArray[np.float64]
+from sslcore.types import Floats
 
 # What the mixture loses, in nats, against knowing the true error rate.
 MIXTURE_COST = 0.3

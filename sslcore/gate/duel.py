@@ -8,8 +8,9 @@ from scipy.special import betainc, betaln
 
 from sslcore.gate.audit import Batch
 from sslcore.gate.cost import AuditCost
-from sslcore.gate.frozen import Frozen, Ints, Mask, answered_start
+from sslcore.gate.frozen import Frozen, answered_start
 from sslcore.gate.promise import DUEL_LEVEL
+from sslcore.types import Ints, Mask
 
 # Below this chance of a win, further draws are not worth their cost.
 FUTILE = 0.08

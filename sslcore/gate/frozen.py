@@ -3,15 +3,15 @@
 import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sslcore.finder import Finder
 from sslcore.gate.promise import DUEL_DRAWS
-
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from sslcore.types import Ints, Mask
 
 MAX_DRAWS = 50_000
 
@@ -59,13 +59,14 @@ class Frozen:
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, **{f.name: getattr(self, f.name) for f in fields(self)})
+        np.savez(buffer, **{f.name: _narrow(getattr(self, f.name)) for f in fields(self)})
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         with np.load(io.BytesIO(stored)) as arrays:
-            return cls(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
+            wide = {n: a.astype(np.int64) if a.dtype.kind == "u" else a for n, a in arrays.items()}
+        return cls(**{name: a if a.ndim else a.item() for name, a in wide.items()})
 
     def without(self, items: Iterable[int]) -> Self:
         """The batch less these items. What is left of a random order is still random."""
@@ -79,14 +80,20 @@ class Frozen:
 
     def spread(self, values: Mapping[int, int], default: int) -> Ints:
         """`values` by item as an array over the batch; items outside it are left out."""
-        keys = np.fromiter(values, np.int64, len(values))
-        _, here, there = np.intersect1d(self.items, keys, assume_unique=True, return_indices=True)
+        at = self._finder(np.fromiter(values, np.int64, len(values)))
         spread = np.full(len(self.items), default)
-        spread[here] = np.fromiter(values.values(), np.int64, len(values))[there]
+        spread[at[at >= 0]] = np.fromiter(values.values(), np.int64, len(values))[at >= 0]
         return spread
 
     def holds(self, items: Iterable[int]) -> NDArray[np.bool_]:
-        return np.isin(self.items, np.fromiter(items, np.int64))
+        at = self._finder(np.fromiter(items, np.int64))
+        held = np.zeros(len(self.items), bool)
+        held[at[at >= 0]] = True
+        return held
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self.items)
 
 
 def draw_orders(
@@ -106,3 +113,11 @@ def _draw(rows: Ints, limit: int, rng: np.random.Generator) -> Ints:
     total = int(rows.sum())
     drawn = rng.choice(total, min(total, limit), replace=False)
     return np.searchsorted(np.cumsum(rows), drawn, side="right")
+
+
+def _narrow(values: object) -> np.ndarray:
+    """Whole numbers in as few bytes as they need. Compressing a million would take seconds."""
+    array = np.asarray(values)
+    if array.dtype.kind == "i" and array.size and array.min() >= 0:
+        return array.astype(np.min_scalar_type(array.max()))
+    return array

@@ -6,7 +6,7 @@ An audit bounds the errors of a batch as a whole, and a rare class can vanish wi
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from sslcore.types import Floats
 
 # A model gives every class some small chance everywhere. For a class under this share of the pool,
 # those add up to many times its size, and one stray answer would hold up the gate for good.

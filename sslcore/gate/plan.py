@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sslcore.gate.calibration import LEVELS, ErrorCurve, level_index
-from sslcore.gate.cost import AuditCost, Floats
-from sslcore.gate.frozen import Mask
+from sslcore.gate.cost import AuditCost
 from sslcore.gate.promise import CLASS_SHARE
+from sslcore.types import Floats, Mask
 
 # Errors above the floor fall as labels to this power, beyond what asking about them removes.
 LEARNING_RATE = 0.6

@@ -12,9 +12,10 @@ from scipy.special import betaincinv
 from scipy.stats import betabinom
 
 from sslcore.gate.audit import SLACK, Audit
-from sslcore.gate.cost import AuditCost, Floats
+from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import UNANSWERED
 from sslcore.gate.promise import HORIZON_SHARE, risk_of_attempt
+from sslcore.types import Floats
 
 # No audit plans for more than this many typical audits' worth of further answers.
 PATIENCE = 4

@@ -10,6 +10,7 @@ from sslcore.learner.lesson import Lesson, Scorer
 from sslcore.learner.members import Member
 from sslcore.learner.methods import fit_method
 from sslcore.pool import Pool, Views
+from sslcore.state import seen_classes
 
 PRIOR = 0.7
 # A fit is renewed once the labels have changed by this share.
@@ -37,7 +38,7 @@ class Guest:
         return bool(np.sum(labels != then) > STALE * np.sum(then >= 0))
 
     def member(self) -> Member:
-        return Member(self.name, self._borrow, PRIOR, guest=True)
+        return Member(self.name, self._borrow, PRIOR, guest=True, portable=False)
 
     def _borrow(self, lesson: Lesson) -> Scorer:
         if self.scorer is None:
@@ -70,5 +71,4 @@ def fit_guest(name: str, pool: Pool, labels: np.ndarray, classes: int, **setting
 
 def failed_guest(name: str, pool: Pool, labels: np.ndarray, classes: int, error: str) -> Guest:
     """Stands for a fit that failed, so that rounds go on without it and say why."""
-    seen = np.bincount(labels[labels >= 0], minlength=classes) > 0
-    return Guest(name, None, np.empty(0), labels, seen, pool.space, error)
+    return Guest(name, None, np.empty(0), labels, seen_classes(labels, classes), pool.space, error)

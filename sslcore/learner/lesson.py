@@ -1,7 +1,7 @@
 """What a member of the portfolio learns from, and what it gives back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -9,10 +9,14 @@ import numpy as np
 from sslcore.base import one_hot
 from sslcore.features.projection import sample_rows
 from sslcore.pool import Pool, Views
+from sslcore.state import seen_classes
+
+_GUESSED = 4000
 
 # Rows -> log-odds of each class that has an answer, on roughly their true scale.
 # A model file pickles it, so it is no closure.
 Scorer: TypeAlias = Callable[[Views], np.ndarray]
+Scores: TypeAlias = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,9 @@ class Lesson:
     answers: np.ndarray  # One for each of `rows`.
     classes: int
     seed: int
-    guess: np.ndarray | None = None  # For students: the other members' blend over the pool.
+    # For students: some open items, and the other members' blend for them.
+    guessed: np.ndarray | None = None
+    guess: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -40,7 +46,7 @@ class Lesson:
         rows, answers = pool.views[np.flatnonzero(labels >= 0)], labels[labels >= 0]
         if synthetic is not None:
             rows, answers = rows + synthetic[0], np.r_[answers, synthetic[1]].astype(np.int64)
-        seen = np.bincount(answers, minlength=classes) > 0
+        seen = seen_classes(answers, classes)
         number = np.r_[np.cumsum(seen) - 1, -1]  # The last entry keeps -1 as it is.
         return cls(pool, number[labels], rows, number[answers], int(seen.sum()), seed), seen
 
@@ -55,16 +61,20 @@ class Lesson:
         chosen = np.union1d(self.sample(len(self.rows), limit), firsts)
         return self.rows[chosen], self.answers[chosen]
 
-    def with_guesses(self, limit: int, power: float) -> tuple[Views, np.ndarray, np.ndarray]:
-        """Up to `limit` rows of each sort, their class probabilities, and which are answered.
+    def with_teacher(self, blend: Callable[[Scores], np.ndarray], scores: Scores) -> Self:
+        items = np.flatnonzero(self.labels < 0)
+        items = items[self.sample(len(items), _GUESSED)]
+        guess = blend({name: each[items] for name, each in scores.items()})
+        return replace(self, guessed=items, guess=guess)
+
+    def with_guesses(self, power: float) -> tuple[Views, np.ndarray, np.ndarray]:
+        """Some rows of each sort, their class probabilities, and which are answered.
 
         An open item's probabilities are the guess, sharpened by `power`.
         """
-        assert self.guess is not None
-        items = np.flatnonzero(self.labels < 0)
-        items = items[self.sample(len(items), limit)]
-        guess = self.guess[items] ** power
-        rows, answers = self.at_most(limit)
+        assert self.guessed is not None and self.guess is not None
+        items, guess = self.guessed, self.guess**power
+        rows, answers = self.at_most(_GUESSED)
         proba = np.vstack(
             [guess / guess.sum(axis=1, keepdims=True), one_hot(answers, self.classes)]
         )

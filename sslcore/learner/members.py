@@ -21,6 +21,7 @@ class Member:
     supervised: bool = False
     student: bool = False  # Fitted last, with the others' blend as a guess.
     guest: bool = False  # Fitted outside the round, with fewer labels.
+    portable: bool = True  # Another process that has the pool can fit it.
 
 
 def portfolio(lesson: Lesson) -> list[Member]:

@@ -1,15 +1,14 @@
 """One round of learning: fit every member, weigh them by the record, pick the baseline."""
 
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from sslcore import catalog
 from sslcore.learner.blend import Blend, fit_blend
+from sslcore.learner.fits import Fit, Fitter, fit_in_turn
 from sslcore.learner.guests import Guest
 from sslcore.learner.lesson import Lesson, Scorer
 from sslcore.learner.members import Member, from_catalog, portfolio
@@ -27,31 +26,21 @@ NAMES = "class_names"
 class _Fits:
     """The members that have been tried so far, and what came of each."""
 
+    fitter: Fitter
     members: dict[str, Member] = field(default_factory=dict)
-    scorers: dict[str, Scorer] = field(default_factory=dict)
-    scores: dict[str, np.ndarray] = field(default_factory=dict)
-    seconds: dict[str, float] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)
+    fits: dict[str, Fit] = field(default_factory=dict)
 
-    @contextmanager
-    def trying(self, member: Member) -> Iterator[None]:
-        started = time.perf_counter()
-        try:
-            yield
-        except Exception as error:  # The others carry the round, and the owner sees why.
-            self.errors[member.name] = str(error) or type(error).__name__
-        self.members[member.name] = member
-        earlier = self.seconds.get(member.name, 0)
-        self.seconds[member.name] = earlier + time.perf_counter() - started
+    def add(self, members: list[Member], lesson: Lesson) -> None:
+        for member, fit in zip(members, self.fitter(members, lesson), strict=True):
+            self.members[member.name], self.fits[member.name] = member, fit
 
-    def add(self, members: Iterable[Member], lesson: Lesson) -> None:
-        for member in members:
-            with self.trying(member):
-                scorer = member.fit(lesson)
-                scores = scorer(lesson.pool.views).astype(np.float32, copy=False)
-                if not np.isfinite(scores).all():
-                    raise ArithmeticError("Its predictions are not finite numbers.")
-                self.scorers[member.name], self.scores[member.name] = scorer, scores
+    @property
+    def scores(self) -> dict[str, np.ndarray]:
+        return {name: fit.scores for name, fit in self.fits.items() if fit.scores is not None}
+
+    @property
+    def scorers(self) -> dict[str, Scorer]:
+        return {name: fit.scorer for name, fit in self.fits.items() if fit.scorer}
 
     def blend(self, evidence: Evidence) -> Blend:
         members = [self.members[name] for name in self.scores]
@@ -74,6 +63,7 @@ def learn(
     synthetic: tuple[Views, np.ndarray] | None = None,
     guests: Sequence[Guest] | None = None,
     seed: int = 0,
+    fitter: Fitter = fit_in_turn,
 ) -> Model:
     """Fit the baselines and the candidate: the blend, the baseline alone or one catalog method.
 
@@ -89,7 +79,7 @@ def learn(
     lesson, seen = Lesson.of(pool, labels, classes, seed, synthetic)
     evidence = record.evidence(labels)
 
-    fits, names = _Fits(), None
+    fits, names = _Fits(fitter), None
     members = [member for member in portfolio(lesson) if member.supervised or method == BLEND]
     present = [guest.member() for guest in guests or () if guest.suits(pool, seen)]
     members += [member for member in present if method in (BLEND, member.name)]
@@ -99,16 +89,18 @@ def learn(
         # Unlike other members, this one needs no answers and knows the classes that have none.
         # Its prior is high until the classes have a few answers each.
         prior = 1 + 10 * classes / (len(lesson.rows) + classes)
-        member = Member(NAMES, lambda _: partial(_of_classes, by_name, seen), prior)
-        with fits.trying(member):
+        member = Member(NAMES, lambda _: partial(_of_classes, by_name, seen), prior, portable=False)
+        try:
             names = by_name = fit_names(pool, labels, class_vectors, seed)
             members.append(member)
+        except Exception as error:
+            fits.members[NAMES], fits.fits[NAMES] = member, Fit.failed(error)
 
     if lesson.classes > 1:
-        fits.add((member for member in members if not member.student), lesson)
+        fits.add([member for member in members if not member.student], lesson)
     if fits.scores and method == BLEND:
-        guess = fits.blend(evidence)(fits.scores)
-        fits.add((member for member in members if member.student), replace(lesson, guess=guess))
+        taught = lesson.with_teacher(fits.blend(evidence), fits.scores)
+        fits.add([member for member in members if member.student], taught)
 
     baseline = fits.baseline(evidence)
     alone = blend = fit_blend(evidence, {baseline: 1}) if baseline else None
@@ -144,12 +136,12 @@ def _leaderboard(
             member.supervised,
             *evidence.accuracy(member.name),
             weights.get(member.name, 0.0) / total,
-            fits.seconds[member.name],
-            fits.errors.get(member.name, ""),
+            fits.fits[member.name].seconds,
+            fits.fits[member.name].error,
         )
         for member in fits.members.values()
     ]
     if method == BLEND:
-        seconds = sum(fits.seconds.values())
+        seconds = sum(fit.seconds for fit in fits.fits.values())
         standings.insert(0, Standing(BLEND, False, *evidence.accuracy(BLEND), 1.0, seconds, ""))
     return sorted(standings, key=lambda standing: -(standing.accuracy or 0))

@@ -10,7 +10,6 @@ from sslcore.learner.kernels import Kernel, fit_on_centres
 from sslcore.learner.lesson import Lesson, Scorer, log_odds
 from sslcore.pool import Views
 
-_ROWS = 4000
 _CENTRES = 600
 _ANSWER_WEIGHT = 5
 # A student has seen its teacher's guesses as if they were true, so it is too sure of itself.
@@ -19,7 +18,7 @@ _HUMILITY = 0.7
 
 def self_taught(lesson: Lesson) -> Scorer:
     """Kernel ridge on the sharpened guesses, which moves the boundary to where items are few."""
-    rows, proba, answered = lesson.with_guesses(_ROWS, power=3)
+    rows, proba, answered = lesson.with_guesses(power=3)
     centres = rows[lesson.sample(len(rows), _CENTRES)]
     values = _HUMILITY * (proba - 1 / lesson.classes)
     weights = np.where(answered, _ANSWER_WEIGHT, 1)
@@ -28,7 +27,7 @@ def self_taught(lesson: Lesson) -> Scorer:
 
 def mixture(lesson: Lesson, width: int, steps: int) -> Scorer:
     """One Gaussian a class on the `width` leading principal components, fitted by EM."""
-    rows, proba, answered = lesson.with_guesses(_ROWS, power=2)
+    rows, proba, answered = lesson.with_guesses(power=2)
     axes = np.linalg.eigh(rows.dense.T @ rows.dense)[1][:, -width:]
     points = rows.dense @ axes
     weights = np.where(answered, max(1, 0.1 * np.sum(~answered) / answered.sum()), 1)

@@ -16,7 +16,8 @@ def lesson_on(points, truth, count):
     labels = np.where(np.arange(len(truth)) < count, truth, -1)
     classes = truth.max() + 1
     guess = softmax(2 * np.eye(classes, dtype=np.float32)[truth], axis=1)
-    return Lesson(pool, labels, pool.views[:count], truth[:count], classes, 0, guess)
+    lesson = Lesson(pool, labels, pool.views[:count], truth[:count], classes, 0)
+    return lesson.with_teacher(lambda scores: scores["teacher"], {"teacher": guess})
 
 
 @pytest.fixture(scope="module")
