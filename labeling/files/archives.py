@@ -15,15 +15,27 @@ from typing import IO
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
 from labeling.files.values import check_values, quoted
+from labeling.outages import is_outage
 
 BLOCK_BYTES = 1024**2
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError)
 
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError)
 _STRAY = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 
 class Damaged(BadInput):
     """A file whose content cannot be made out."""
+
+
+@contextmanager
+def as_damage(message: str, *more: type[Exception]) -> Iterator[None]:
+    """Blame the file for errors in reading it, unless the disk or the network failed."""
+    try:
+        yield
+    except (*_DAMAGE, *more) as error:
+        if is_outage(error):
+            raise
+        raise Damaged(message) from None
 
 
 class Archive(ABC):
@@ -49,13 +61,11 @@ class Archive(ABC):
 class Zip(Archive):
     def __init__(self, path: os.PathLike[str], name: str) -> None:
         self.path, self.name = path, name
-        try:
+        with as_damage(f"{quoted(name)} is a damaged or incomplete ZIP archive.", ValueError):
             try:  # macOS writes names in UTF-8 without saying so.
                 self._zip = zipfile.ZipFile(path, metadata_encoding="utf-8")
             except UnicodeDecodeError:
                 self._zip = zipfile.ZipFile(path)
-        except (*DAMAGE, ValueError):
-            raise Damaged(f"{quoted(name)} is a damaged or incomplete ZIP archive.") from None
         self._check_count(len(self._zip.infolist()))
         self._entries: dict[str, zipfile.ZipInfo] = {}
         for entry in self._zip.infolist():
@@ -66,11 +76,9 @@ class Zip(Archive):
 
     @contextmanager
     def open(self, member: str) -> Iterator[IO[bytes]]:
-        try:
-            with self._zip.open(self._entries[member]) as file:
-                yield file
-        except (*DAMAGE, UnicodeDecodeError):
-            raise Damaged(f"{quoted(member)} is damaged inside the archive.") from None
+        fault = f"{quoted(member)} is damaged inside the archive."
+        with as_damage(fault, UnicodeDecodeError), self._zip.open(self._entries[member]) as file:
+            yield file
 
     def _list(self, entry: zipfile.ZipInfo) -> None:
         member = clean_path(entry.filename)

@@ -12,7 +12,7 @@ import numpy as np
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
-from labeling.files.archives import BLOCK_BYTES, Damaged, check_unpacked
+from labeling.files.archives import BLOCK_BYTES, as_damage, check_unpacked
 from labeling.files.table import Row, Table
 from labeling.files.values import check_values, quoted
 
@@ -65,11 +65,12 @@ class ParquetTable(Table):
         import pyarrow as pa
         from pyarrow.parquet import ParquetFile
 
-        try:
-            with ParquetFile(fspath(self.path), buffer_size=BLOCK_BYTES, pre_buffer=False) as file:
-                yield file
-        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-            raise Damaged(f"{quoted(self.name)} is a damaged Parquet file: {error!r}") from None
+        fault = f"{quoted(self.name)} is a damaged Parquet file."
+        with (
+            as_damage(fault, pa.ArrowException, ValueError, OverflowError),
+            ParquetFile(fspath(self.path), buffer_size=BLOCK_BYTES, pre_buffer=False) as file,
+        ):
+            yield file
 
 
 def batch_rows(columns: list[str]) -> int:

@@ -8,7 +8,7 @@ from typing import IO, cast
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
-from labeling.files.archives import DAMAGE, Archive, Damaged, Folder, LoneFile, Unpacked, Zip
+from labeling.files.archives import Archive, Folder, LoneFile, Unpacked, Zip, as_damage
 from labeling.files.delimited import DelimitedTable
 from labeling.files.image_arrays import ImageArrays
 from labeling.files.image_folder import ImageFolder, is_image
@@ -85,11 +85,8 @@ def _file(path: PathLike[str], name: str, hints: Hints, depth: int) -> Table:
 
 
 def _gunzip(path: PathLike[str], name: str) -> Unpacked:
-    try:
-        with gzip.open(path) as stream:
-            return Unpacked(cast(IO[bytes], stream), name)
-    except DAMAGE as error:
-        raise Damaged(f"{quoted(name)} could not be unpacked as gzip: {error}") from None
+    with as_damage(f"{quoted(name)} could not be unpacked as gzip."), gzip.open(path) as stream:
+        return Unpacked(cast(IO[bytes], stream), name)
 
 
 def _text(source: Source, name: str) -> Table:

@@ -10,6 +10,14 @@ from labeling.files.values import compact_json
 from labeling.models.datasets import Dataset, LabelClass
 from labeling.models.people import User
 
+# A class or certificate in use goes only with its data set. A constraint would need an index.
+_UNCHECKED: dict[str, Any] = {
+    "on_delete": models.DO_NOTHING,
+    "null": True,
+    "db_index": False,
+    "db_constraint": False,
+}
+
 
 class Import(models.Model):
     """One file or REST batch. What it brings stays invisible until it has a `sequence`."""
@@ -70,16 +78,10 @@ class Item(models.Model):
 
     # Where its label comes from, derived from its group's answers and its certificate.
     source = models.CharField(max_length=16, choices=Source, default=Source.OPEN)
-    human_label = models.ForeignKey(
-        LabelClass, models.RESTRICT, null=True, related_name="+", db_index=False
-    )
+    human_label = models.ForeignKey(LabelClass, related_name="+", **_UNCHECKED)
     # These three outlast a human answer, so that undoing it restores the accepted label.
-    certificate = models.ForeignKey(
-        "Certificate", models.RESTRICT, null=True, related_name="items", db_index=False
-    )
-    accepted_label = models.ForeignKey(
-        LabelClass, models.RESTRICT, null=True, related_name="+", db_index=False
-    )
+    certificate = models.ForeignKey("Certificate", related_name="items", **_UNCHECKED)
+    accepted_label = models.ForeignKey(LabelClass, related_name="+", **_UNCHECKED)
     confidence = models.FloatField(null=True)
 
     objects = ItemQuerySet.as_manager()

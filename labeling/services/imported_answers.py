@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from labeling import limits
@@ -13,6 +13,7 @@ from labeling.errors import BadInput
 from labeling.files.values import class_key
 from labeling.models import Answer, Dataset, Import, Item, LabelClass
 from labeling.services import classes
+from labeling.services.access import locked
 from labeling.services.inserts import insert_rows
 
 IMPORTED = Answer.How.IMPORTED
@@ -26,13 +27,14 @@ class NewAnswer(NamedTuple):
 
 
 class ImportedAnswers:
-    """For each batch, with the data set locked: `recall`, `take` for each row, `store`."""
+    """For each batch, inside `ingesting`: `recall`, `take` for each row, `store`."""
 
     def __init__(self, dataset: Dataset, origin: Import, *, add_classes: bool) -> None:
         self.dataset, self.origin = dataset, origin
         self.add_classes = add_classes or not dataset.classes.active().exists()
         self.classes: dict[str, LabelClass] = {}
         self.labelled = 0
+        self._has_names = False
         self._latest: dict[tuple[int, str], int] = {}
         self._taken: list[tuple[int, int, int, str, datetime | None]] = []
 
@@ -45,7 +47,8 @@ class ImportedAnswers:
                 if not self.add_classes:
                     hint = "Correct the label, or add the class first."
                     raise BadInput(f"{where}: {error} {hint}") from None
-                self.classes[key] = classes.reserve_class(self.dataset, label)
+                with locked(Dataset(pk=self.dataset.pk)):
+                    self.classes[key] = classes.reserve_class(self.dataset, label)
         return self.classes[key].pk
 
     def recall(self, item_ids: Sequence[int]) -> None:
@@ -70,6 +73,7 @@ class ImportedAnswers:
             label = self.class_id(answer.label, where)
             if label != self._latest.get((key, name)) and (name or label != current):
                 self._latest[key, name] = current = label
+                self._has_names |= bool(name)
                 self._taken.append((key, group, label, name, answer.time))
         self.labelled += len(self._taken) > before
         return current
@@ -98,18 +102,28 @@ class ImportedAnswers:
         insert_rows(like, fields, rows)
         self._taken = []
 
-    def groups_out_of_step(self) -> set[int]:
-        """Where this import brought votes, a label for other rows, or a row for an old label."""
-        earlier = self.dataset.answers.in_force().exclude(origin=self.origin)
-        gain_row = self.origin.items.filter(group__in=earlier.values("group"))
-        groups = set(gain_row.values_list("group", flat=True))
-        if self.labelled:
-            mine = self.origin.answers.all()
+    def groups_out_of_step(self, *, alone: bool) -> set[int]:
+        """Where this import brought several votes, or a label for other rows.
+
+        `alone` says that no other row shares a group with one of its own.
+        """
+        groups: set[int] = set()
+        mine = self.origin.answers.all()
+        if self._has_names:
             named = mine.exclude(author_name="").values("group").annotate(votes=Count("id"))
             groups.update(named.filter(votes__gt=1).values_list("group", flat=True))
-            items = self.dataset.items.visible()
+        if self.labelled and not alone:
+            items = self.dataset.items.filter(Q(origin=self.origin) | Q(origin__sequence__gt=0))
             others = items.exclude(origin=self.origin, source=Item.Source.HUMAN)
             groups.update(
                 others.filter(group__in=mine.values("group")).values_list("group", flat=True)
             )
         return groups
+
+    def groups_that_gain_a_row(self) -> set[int]:
+        """Those with an earlier answer. Call with the data set locked."""
+        if not self.dataset.answers_version:
+            return set()
+        earlier = self.dataset.answers.in_force().exclude(origin=self.origin)
+        rows = self.dataset.items.filter(origin=self.origin, group__in=earlier.values("group"))
+        return set(rows.values_list("group", flat=True))

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from django.core.files import File
+from django.db import connection
 from django.utils import timezone
 
 from labeling import limits, storage
@@ -19,12 +21,14 @@ from labeling.errors import Conflict, NotFound, TooLarge
 from labeling.files.archives import Folder
 from labeling.files.values import class_key
 from labeling.models import Dataset, Import, Job, User
+from labeling.outages import is_outage
 from labeling.services import jobs
 from labeling.services.access import Role, author, locked, require
-from labeling.services.ingest import Ingestion, discard
+from labeling.services.ingest import Ingestion, discard, ingesting
 from labeling.services.reading import Reading
 
 PREVIEW_ROWS = 100_000
+PAGE_CACHE_KIB = 128_000
 DRAFT_LIFE = timedelta(days=1)
 
 
@@ -107,20 +111,20 @@ def start_import(
 
 
 def run_import(job: Job) -> None:
-    dataset, origin = job.dataset, job.subject
+    origin, own_turn = job.subject, partial(jobs.writing, job)
     assert origin is not None
     if origin.sequence is None:
-        discard(dataset, origin)  # What an earlier try left when its worker died.
+        discard(origin, own_turn)  # What an earlier try left when its worker died.
         try:
-            _read(job, dataset, origin)
+            _read(job, job.dataset, origin)
         except (jobs.Superseded, NotFound):
-            if not Import.objects.filter(pk=origin.pk).exists():  # Deleted with its data set.
-                storage.remove_all(storage.folder_of(dataset))
             raise
-        except Exception:
-            discard(dataset, origin)
-            origin.file.delete(save=False)
-            Import.objects.filter(pk=origin.pk).update(file="")
+        except Exception as error:
+            discard(origin, own_turn)
+            if not is_outage(error):  # After an outage the job is tried again.
+                with own_turn():
+                    origin.file.delete(save=False)
+                    Import.objects.filter(pk=origin.pk).update(file="")
             raise
     origin.file.delete()
 
@@ -137,7 +141,7 @@ def sweep_imports() -> None:
     """Clear up after imports that killed their worker, and drop files that nobody confirmed."""
     for origin in Import.objects.filter(job__state=Job.State.FAILED).exclude(file=""):
         assert origin.dataset is not None
-        discard(origin.dataset, origin)
+        discard(origin, partial(locked, origin.dataset))
         origin.file.delete()
     for draft in Import.objects.filter(dataset=None, created_at__lt=timezone.now() - DRAFT_LIFE):
         drop_staged(draft)
@@ -154,23 +158,20 @@ def _read(job: Job, dataset: Dataset, origin: Import) -> None:
     ingestion = Ingestion(
         dataset, origin, mapping.learned, add_classes=origin.options["add_classes"]
     )
-    with _writing(job, 0):
+    with ingesting(dataset), jobs.writing(job, 0):
         ingestion.declare(reading.table.classes)
-    with _rare_collections():
+    with _rare_collections(), _large_page_cache():
         for batch in ingestion.batches(reading.items()):
-            with _writing(job, reading.table.progress):
+            with ingesting(dataset):
                 ingestion.add(batch)
+                # Last, so that annotators wait for no batch. It undoes that of a superseded try.
+                with jobs.writing(job, reading.table.progress):
+                    pass
     ingestion.report |= reading.notes()
-    with _writing(job, 1):
-        ingestion.commit(mapping.columns)
-
-
-@contextmanager
-def _writing(job: Job, progress: float) -> Iterator[None]:
-    """Under one lock, so that an import which was called off and cleared up writes no more."""
-    with locked(job.dataset):
-        jobs.report_progress(job, progress)
-        yield
+    with ingesting(dataset):
+        ingestion.finish()
+        with jobs.writing(job, 1):
+            ingestion.commit(mapping.columns)
 
 
 @contextmanager
@@ -182,3 +183,15 @@ def _rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+@contextmanager
+def _large_page_cache() -> Iterator[None]:
+    """A batch touches most pages of the indexes, and SQLite writes those that do not fit twice."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    (usual,) = connection.connection.execute("PRAGMA cache_size").fetchone()
+    connection.connection.execute(f"PRAGMA cache_size = -{PAGE_CACHE_KIB}")
+    yield
+    connection.connection.execute(f"PRAGMA cache_size = {usual}")

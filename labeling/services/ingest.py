@@ -1,7 +1,8 @@
 """Writing new items, whatever brought them: unseen in batches, then visible all at once."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,15 +17,17 @@ from labeling.files.pictures import Picture
 from labeling.files.values import as_text, to_json
 from labeling.models import Dataset, Import, Item, LabelClass
 from labeling.services import classes, images, jobs, webhooks
-from labeling.services.access import locked
+from labeling.services.access import writing
 from labeling.services.entries import Entries, Entry
 from labeling.services.imported_answers import ImportedAnswers, NewAnswer
 from labeling.services.inserts import insert_rows
 from labeling.services.labels import CHUNK, relabel
 
-# The data set is locked while a batch is written, for a tenth of a second or two.
+# A batch keeps SQLite's one writer for a tenth of a second or two.
 BATCH_ITEMS = 10_000
 BATCH_BYTES = 12 * 1024**2
+
+_INGESTION_LOCKS = 1
 
 HUMAN, OPEN = Item.Source.HUMAN.value, Item.Source.OPEN.value
 
@@ -45,9 +48,9 @@ Batch = list[tuple[NewItem, Entry]]
 
 
 class Ingestion:
-    """One import in progress. `add` each of its `batches`, then `commit`; on failure, `discard`.
+    """One import in progress. `add` each of its `batches`, `finish` and `commit`, or `discard`.
 
-    All but `batches` need the data set locked.
+    All but `batches` run inside `ingesting`. `commit` needs the data set locked too.
     """
 
     def __init__(
@@ -58,6 +61,7 @@ class Ingestion:
         self.report: dict[str, Any] = {"added": 0, "duplicates": 0, "labelled": 0}
         self._groups = array("q")
         self._with_label = 0
+        self._out_of_step: set[int] = set()
 
     def declare(self, names: Sequence[str]) -> None:
         """Make classes of names that the file lists, if it may bring classes at all."""
@@ -94,12 +98,21 @@ class Ingestion:
                 given = new.answers or [NewAnswer(new.label)]
                 item.label = answers.take(item.key, item.group, item.label, given, new.where)
         self._insert(fresh)
-        answers.store(dict(self._items(answers.keys).values_list("key", "id")))
+        if keys := answers.keys:
+            answers.store(dict(self._items(keys).values_list("key", "id")))
         self._groups.extend([entry.group for _, entry in fresh])
         self._with_label += len([entry for _, entry in fresh if entry.label])
         self.report["added"] += len(fresh)
         self.report["duplicates"] += len(batch) - len(fresh)
         self.report["labelled"] = answers.labelled
+
+    def finish(self) -> None:
+        """What takes time in proportion to the import, and so is done before the lock."""
+        identical = int(np.count_nonzero(np.diff(np.sort(self._groups)) == 0))
+        self.report["identical"] = identical
+        others = self.dataset.imports.exclude(sequence=None)
+        alone = not (identical or self.report["duplicates"] or others.exists())
+        self._out_of_step = self.answers.groups_out_of_step(alone=alone)
 
     def commit(self, columns: Sequence[dict[str, Any]]) -> dict[str, Any]:
         dataset, origin = self.dataset, self.origin
@@ -107,14 +120,13 @@ class Ingestion:
         if dataset.columns and learned != self.learned:
             raise Conflict("Another import set different columns meanwhile. Import again.")
         origin.sequence = dataset.items_version = dataset.items_version + 1
-        identical = np.count_nonzero(np.diff(np.sort(self._groups)) == 0)
-        origin.report = self.report | {"identical": int(identical)}
+        origin.report = self.report
         origin.save(update_fields=["sequence", "report"])
         dataset.columns += [column for column in columns if column not in dataset.columns]
         classes.activate(dataset, list(self.answers.classes.values()))
         dataset.item_count += self.report["added"]
         dataset.human_count += self._with_label
-        relabel(dataset, self.answers.groups_out_of_step())
+        relabel(dataset, self._out_of_step | self.answers.groups_that_gain_a_row())
         dataset.answers_version += self.answers.labelled
         jobs.setup_changed(dataset)
         if origin.name:
@@ -173,20 +185,36 @@ class Ingestion:
         insert_rows(Item(dataset_id=self.dataset.pk, origin_id=self.origin.pk), fields, rows)
 
 
-def discard(dataset: Dataset, origin: Import) -> None:
-    """Remove whatever an incomplete import has written. Annotators get their turn in between."""
-    incomplete = dataset.imports.filter(pk=origin.pk, sequence=None)
+@contextmanager
+def ingesting(dataset: Dataset) -> Iterator[None]:
+    """A transaction in which nobody else adds items. Enter it before locking the data set.
+
+    On PostgreSQL people go on labelling meanwhile.
+    """
+    with writing():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                lock = [_INGESTION_LOCKS, dataset.pk % 2**31]
+                cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", lock)
+                # They would otherwise be checked at the end, with the data set locked.
+                cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        yield
+
+
+def discard(origin: Import, lock: Callable[[], AbstractContextManager[None]]) -> None:
+    """Remove whatever an incomplete import has written. Annotators get their turn in between.
+
+    `lock` locks the data set, and raises once this import is no longer the caller's to clear up.
+    """
     for rows in (origin.answers.all(), origin.items.all()):
-        while _delete_some(dataset, rows.filter(origin__sequence=None)):
-            pass
-    with locked(dataset):
-        if not incomplete.exists():
+        while True:
+            with lock():
+                some = list(rows.filter(origin__sequence=None).values_list("id", flat=True)[:CHUNK])
+                if not rows.model.objects.filter(pk__in=some).only("id").delete()[0]:
+                    break
+    with lock():
+        if not Import.objects.filter(pk=origin.pk, sequence=None).exists():
             return
-        dataset.classes.filter(state=LabelClass.State.PENDING, answers=None).delete()
-    images.remove_pictures(origin)
-
-
-def _delete_some(dataset: Dataset, rows: QuerySet[Any]) -> int:
-    with locked(dataset):
-        some = list(rows.values_list("id", flat=True)[:CHUNK])
-        return rows.model.objects.filter(pk__in=some).only("id").delete()[0]
+        pending = LabelClass.objects.filter(dataset=origin.dataset, state=LabelClass.State.PENDING)
+        pending.filter(answers=None).delete()
+        images.remove_pictures(origin)

@@ -12,7 +12,7 @@ from labeling.models import Dataset, User
 from labeling.services.access import Role, author, locked, require
 from labeling.services.columns import Mapping, map_columns
 from labeling.services.images import remove_pictures
-from labeling.services.ingest import Ingestion, NewItem
+from labeling.services.ingest import Ingestion, NewItem, ingesting
 from labeling.services.reading import SAMPLE_ROWS
 
 ID_COLUMN = {"name": "id", "role": "id"}
@@ -21,7 +21,7 @@ ID_COLUMN = {"name": "id", "role": "id"}
 def add_items(*, user: User, dataset: Dataset, items: Sequence[NewItem]) -> dict[str, Any]:
     """Add all or none, and report how many were added, known already, and labelled."""
     require(user, dataset, Role.OWNER)
-    with locked(dataset):
+    with ingesting(dataset), locked(dataset):
         mapping, items = map_items(dataset, items)
         has_ids = any(item.external_id is not None for item in items)
         columns = [ID_COLUMN] if has_ids and not dataset.columns_with("id") else []
@@ -30,6 +30,7 @@ def add_items(*, user: User, dataset: Dataset, items: Sequence[NewItem]) -> dict
         try:
             for batch in ingestion.batches(items):
                 ingestion.add(batch)
+            ingestion.finish()
             report = ingestion.commit(columns + mapping.columns)
         except BaseException:
             remove_pictures(origin)

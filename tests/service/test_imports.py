@@ -105,14 +105,14 @@ def test_an_import_that_is_called_off_between_two_writes_writes_no_more(
     texts, work, small_chunks, monkeypatch, locks
 ):
     job = texts.upload("id,text\n1,a\n2,b\n3,c\n")
-    locked, turns = imports.locked, iter(range(1, 9))
+    locked, turns = imports.ingesting, iter(range(1, 9))
 
     def call_off_then_lock(dataset):
         if next(turns) == locks:
             imports.abandon_import(Import.objects.get(job=job["id"]))
         return locked(dataset)
 
-    monkeypatch.setattr(imports, "locked", call_off_then_lock)
+    monkeypatch.setattr(imports, "ingesting", call_off_then_lock)
     work()
     assert texts.client.call("get", f"jobs/{job['id']}/")["state"] == "failed"
     assert (Item.objects.count(), texts.counts("items")) == (20, (20,))
