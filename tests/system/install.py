@@ -34,9 +34,15 @@ class Install(ExitStack):
         assert "Traceback" not in done.stderr, done.stderr
         return done.stdout if ok else done.stderr
 
-    def start(self, *args):
+    def start(self, *args, **options):
+        """In a process group of its own, so that a signal can reach its children too."""
         process = subprocess.Popen(
-            [*self.command, *args], env=self.env, cwd=self.folder, stdout=subprocess.PIPE, text=True
+            [*self.command, *map(str, args)],
+            env=self.env,
+            cwd=self.folder,
+            text=True,
+            process_group=0,
+            **{"stdout": subprocess.PIPE} | options,
         )
         self.enter_context(process)
         self.callback(process.terminate)
@@ -51,11 +57,18 @@ class Install(ExitStack):
         raise AssertionError("The server exited.")
 
 
-def wait_for(condition, seconds=120):
+def alive_in_group(leader):
+    """The ids of the processes that `leader` started, at any depth, and its own."""
+    listed = subprocess.check_output(["ps", "-A", "-o", "pgid=,pid=,stat="], text=True)
+    rows = map(str.split, listed.splitlines())
+    return [int(pid) for group, pid, state in rows if int(group) == leader.pid and state[0] != "Z"]
+
+
+def wait_for(condition, seconds=120, every=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "Timed out."
-        time.sleep(0.1)
+        time.sleep(every)
     return result
 
 
