@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache, wraps
 from itertools import count
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -30,13 +30,11 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     filters. They are ints, strings, datetimes, or lists of ints. Keyword arguments reach it as they
     are, for slices and branches, and each combination of them is compiled on its own.
 
-    The rows are instances without `select_related`, or `values_list` tuples of numbers and strings.
+    The rows are whole instances without `select_related`, or the tuples of `values_list`.
     """
 
     @lru_cache(maxsize=64)
-    def compiled(
-        vendor: str, kinds: Sequence[type | int], **shape: Any
-    ) -> tuple[type[Model] | None, str, Sequence[Any], list[int | None]]:
+    def compiled(vendor: str, kinds: Sequence[type | int], **shape: Any) -> _Statement:
         places = count()
         stand_ins = [
             [_STAND_INS[int](next(places)) for _ in range(kind)]
@@ -44,31 +42,34 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
             else _STAND_INS[kind](next(places))
             for kind in kinds
         ]
-        rows = build(*stand_ins, **shape)
-        sql, constants = rows.query.sql_with_params()
-        place_of = {value: place for place, value in enumerate(_flat(stand_ins))}
-        model = rows.model if rows.query.default_cols else None
-        return model, sql, constants, [place_of.get(value) for value in constants]
+        return _Statement(cast(Any, build)(*stand_ins, **shape), stand_ins)
 
     @wraps(build)
     def run(*arguments: P.args, **shape: P.kwargs) -> list[Row]:
         if [] in arguments:
             return []
-        model, sql, constants, places = compiled(
-            connection.vendor, tuple(map(_kind, arguments)), **shape
-        )
-        given = list(_flat(arguments))
-        values = [
-            constant if place is None else given[place]
-            for constant, place in zip(constants, places, strict=True)
-        ]
-        if model:
-            return list(model._base_manager.raw(sql, values))  # type: ignore[arg-type]
-        with connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            return cursor.fetchall()
+        return compiled(connection.vendor, tuple(map(_kind, arguments)), **shape).run(arguments)
 
     return run
+
+
+class _Statement:
+    def __init__(self, rows: QuerySet[Any, Any], stand_ins: Sequence[Any]) -> None:
+        self.compiler = rows.query.get_compiler(rows.db)
+        self.sql, self.parameters = self.compiler.as_sql()
+        self.converters = self.compiler.get_converters([each[0] for each in self.compiler.select])
+        self.model = rows.model if rows.query.default_cols else None
+        self.places = {value: place for place, value in enumerate(_flat(stand_ins))}
+
+    def run(self, arguments: Sequence[Any]) -> list[Any]:
+        given, places = list(_flat(arguments)), self.places
+        values = [given[places[each]] if each in places else each for each in self.parameters]
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, values)
+            rows = self.compiler.apply_converters(cursor.fetchall(), self.converters)
+        if self.model:
+            return [self.model.from_db(self.compiler.using, (), row) for row in rows]
+        return list(map(tuple, rows))
 
 
 def _kind(argument: Any) -> type | int:

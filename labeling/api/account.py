@@ -8,6 +8,7 @@ from labeling.api.endpoints import Call, Routes
 from labeling.api.pages import Page
 from labeling.api.shapes import Body, Reply
 from labeling.services import passwords, people
+from labeling.services.access import digest_of
 
 TOKENS = "account/tokens/"
 routes = Routes()
@@ -53,7 +54,7 @@ def list_tokens(call: Call) -> Page:
 def create_token(call: Call) -> dict[str, Any]:
     """Create an API token."""
     secret = people.issue_token(user=call.user, **call.body)
-    return vars(call.user.tokens.get(digest=people.digest_of(secret))) | {"token": secret}
+    return vars(call.user.tokens.get(digest=digest_of(secret))) | {"token": secret}
 
 
 @routes.delete(TOKENS + "<int:token_id>/")

@@ -83,9 +83,9 @@ class Endpoint:
             raise NotFound("Nothing can have such an id or name.")  # Nor can databases look for it.
         call = Call(request, self, self.statuses[0])
         if "dataset_id" in parts:
-            call.dataset = access.get_dataset(user=call.user, dataset_id=parts.pop("dataset_id"))
-            if self.options["role"] != access.Role.ANNOTATOR:
-                access.require(call.user, call.dataset, self.options["role"])
+            call.dataset = access.get_dataset(
+                user=call.user, dataset_id=parts.pop("dataset_id"), role=self.options["role"]
+            )
         if self.params:
             call.params = self.params.read(request.query_params)
         if self.options.get("paged"):

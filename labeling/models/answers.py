@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -87,7 +86,9 @@ class Query(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["dataset", "state", "rank"], name="query_queue"),
+            # With `first_by`, a person's own second opinions are passed over within the index.
+            models.Index(fields=["dataset", "state", "rank", "first_by"], name="query_queue"),
+            models.Index(fields=["dataset", "group", "state"], name="query_group"),
             models.Index(fields=["dataset", "leased_at"], name="query_recent"),
         ]
 
@@ -119,7 +120,7 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         """Answers to queries, and imported ones that name their author."""
         return self.filter(_PERSONAL)
 
-    def said(self, *fields: str) -> Iterable[tuple[Any, ...]]:
+    def said(self, *fields: str) -> models.QuerySet[Answer, tuple[Any, ...]]:
         """Each answer's class id as it is after any merges, followed by `fields`."""
         return self.values_list(Coalesce("label__merged_into", "label"), *fields)
 

@@ -11,6 +11,14 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         return self if user.is_superuser else self.filter(members__user=user)
 
 
+class DatasetManager(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet[Dataset]:
+        return super().get_queryset().filter(deleted=False)
+
+
+_Datasets = DatasetManager.from_queryset(DatasetQuerySet)
+
+
 class Dataset(models.Model):
     """Items to sort into classes. Every write to its parts first locks this row."""
 
@@ -22,6 +30,7 @@ class Dataset(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARACTERS)
     kind = models.CharField(max_length=16, choices=Kind)
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted = models.BooleanField(default=False, help_text="Its rows are still being removed.")
     # [{"name", "role"}] in import order; a role is "id", "label", "feature" or "extra".
     columns = models.JSONField(default=list)
 
@@ -56,7 +65,8 @@ class Dataset(models.Model):
     setup_version = models.IntegerField(default=0, help_text="Any change but an answer.")
     answers_version = models.IntegerField(default=0)
 
-    objects = DatasetQuerySet.as_manager()
+    objects = _Datasets()
+    with_deleted = DatasetQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name

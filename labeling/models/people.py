@@ -5,7 +5,14 @@ from labeling import limits
 
 
 class User(AbstractUser):
-    """A person who signs in. An admin (`is_superuser`) is an owner of every data set."""
+    """A person who signs in. An admin (`is_superuser`) is an owner of every data set.
+
+    A removed one is kept, without `is_active`, so that their answers remain one person's.
+    """
+
+    is_guest = models.BooleanField(
+        default=False, help_text="Came by an invitation, and so cannot create data sets."
+    )
 
 
 class Token(models.Model):
@@ -14,8 +21,9 @@ class Token(models.Model):
     class Use(models.TextChoices):
         API = "api"
         SIGN_IN = "sign_in"
+        FIRST_USER = "first_user", "Creates the first user, and so has none"
 
-    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens")
     use = models.CharField(max_length=16, choices=Use)
     name = models.CharField(max_length=limits.NAME_CHARACTERS, blank=True)
     digest = models.CharField(max_length=64, unique=True)

@@ -1,11 +1,15 @@
 from __future__ import annotations
 
+import base64
 import uuid
 
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from labeling.models.datasets import Dataset
+
+SECRET_PREFIX = "whsec_"
 
 
 class Webhook(models.Model):
@@ -22,8 +26,9 @@ class Webhook(models.Model):
     url = models.TextField()
     events = models.JSONField()
     active = models.BooleanField(default=True)
-    # Not hashed, as tokens are: signing needs the secret itself.
-    secret = models.CharField(max_length=64)
+    # Signing needs the secret itself, so it is derived from this and the install's key.
+    salt = models.UUIDField(default=uuid.uuid4)
+    digest = models.CharField(max_length=64, help_text="Of the secret that its owner was given.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -31,6 +36,11 @@ class Webhook(models.Model):
 
     def __str__(self) -> str:
         return f"webhook {self.pk}"
+
+    @property
+    def secret(self) -> str:
+        key = salted_hmac("webhook", str(self.salt), algorithm="sha256").digest()
+        return SECRET_PREFIX + base64.b64encode(key).decode()
 
 
 class DeliveryQuerySet(models.QuerySet["Delivery"]):

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from labeling.errors import Conflict, NotFound
 from labeling.models import Answer, Dataset, Job, Query, User
 from labeling.models.answers import QueryQuerySet
+from labeling.prepared import prepared
 from labeling.services import jobs, overlap
+from labeling.services.access import role_of, writing
 from labeling.services.blindness import blindness_of
 from labeling.services.classes import find_class
 from labeling.services.labels import forget_doubts, labels_changed
@@ -30,7 +31,8 @@ def answer_query(*, user: User, query_id: int, label: str | int | None) -> Answe
                 raise Conflict("This query already has another answer. Undo that one first.")
             return earlier
         how = How.SUGGESTED if query.suggestions else How.BLIND
-        answer = dataset.answers.create(
+        answer = Answer.objects.create(
+            dataset=dataset,
             item_id=query.item_id,
             group=query.group,
             label=chosen,
@@ -81,13 +83,24 @@ def undo_query(*, user: User, query_id: int) -> Query:
 @contextmanager
 def own_query(user: User, query_id: int) -> Iterator[tuple[Dataset, Query]]:
     """As `access.locked`, but one read both finds the data set and locks it."""
-    mine = Dataset.objects.open_to(user).filter(queries=query_id, queries__user=user)
-    with transaction.atomic():
-        try:
-            dataset = mine.select_for_update(no_key=True, of=["self"]).get()
-        except Dataset.DoesNotExist:
-            raise NotFound("You were not given such a query.") from None
-        yield dataset, dataset.queries.get(pk=query_id)
+    with writing():
+        found = _locked_for(query_id, user.pk)
+        # The query is read again, since it may have changed or gone while the lock was awaited.
+        if not (found and role_of(user, found[0]) and (queries := _query(query_id))):
+            raise NotFound("You were not given such a query.")
+        queries[0].dataset = found[0]
+        yield found[0], queries[0]
+
+
+@prepared
+def _locked_for(query: int, user: int) -> QuerySet[Dataset]:
+    found = Dataset.objects.filter(queries=query, queries__user=user)
+    return found.select_for_update(no_key=True, of=["self"])
+
+
+@prepared
+def _query(pk: int) -> QuerySet[Query]:
+    return Query.objects.filter(pk=pk)
 
 
 def _take_back(dataset: Dataset, query: Query) -> None:

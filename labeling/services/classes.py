@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from labeling import limits
 from labeling.errors import BadInput, Conflict, NotFound, TooLarge
 from labeling.files.values import check_values, class_key
 from labeling.models import Dataset, LabelClass, User
 from labeling.models.team import Doubt, Proposal
+from labeling.prepared import prepared
 from labeling.services import audits, jobs
 from labeling.services.access import Role, locked, require
 from labeling.services.labels import look_for_mistakes, relabel
@@ -37,16 +39,20 @@ def clean_text(text: str, what: str, limit: int = NOTE_CHARACTERS) -> str:
 
 def find_class(dataset: Dataset, name: str | int) -> LabelClass:
     """The class of this id, or this name in any letter case, also after it was merged away."""
-    if isinstance(name, int):
-        named = dataset.classes.filter(pk=name)
-    else:
-        named = dataset.classes.filter(key=class_key(clean_name(name, "class")))
-    found = named.active().first()
-    found = found or dataset.classes.active().filter(pk__in=named.values("merged_into")).first()
-    if found is None:
+    key = name if isinstance(name, int) else class_key(clean_name(name, "class"))
+    found = _known_as(dataset.pk, key, field="pk" if isinstance(name, int) else "key")
+    if not found:
         gone = "That class was archived, or is not of this data set."
         raise BadInput(gone if isinstance(name, int) else unknown_class(dataset, name))
-    return found
+    return next((each for each in found if each.key == key), found[0])
+
+
+@prepared
+def _known_as(dataset: int, value: str | int, *, field: str) -> QuerySet[LabelClass]:
+    named = LabelClass.objects.filter(dataset=dataset, **{field: value})
+    return LabelClass.objects.active().filter(
+        pk__in=named.values(now=Coalesce("merged_into", "id", output_field=LabelClass._meta.pk))
+    )
 
 
 def new_names(dataset: Dataset, names: Sequence[str]) -> list[str]:

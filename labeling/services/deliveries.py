@@ -15,18 +15,21 @@ from django.utils import timezone
 
 from labeling import outbound
 from labeling.errors import NotFound
-from labeling.models.webhooks import Delivery, DeliveryQuerySet, Webhook
-from labeling.services.access import locked
+from labeling.models.webhooks import SECRET_PREFIX, Delivery, DeliveryQuerySet, Webhook
+from labeling.services.access import digest_of, locked
 
 State = Delivery.State
 
-SECRET_PREFIX = "whsec_"
 PAUSES = [timedelta(seconds=each) for each in (10, 60, 300, 1800, 2 * 3600, 6 * 3600, 16 * 3600)]
 SILENCE = timedelta(minutes=2)
 # For each webhook and kind of event. Only the latest round is news.
 MOST_WAITING = 1_000
 MOST_WAITING_ROUNDS = 1
 KEEP_FINISHED = 20
+OTHER_KEY = (
+    "It cannot be signed: the worker's FEWLABEL_SECRET_KEY is not the one that this webhook was "
+    "added under. Give the worker that key, or add the webhook again."
+)
 
 log = logging.getLogger(__name__)
 _senders = threading.BoundedSemaphore(32)
@@ -95,6 +98,9 @@ def _claim(webhook: Webhook) -> Delivery | None:
 
 def _send(delivery: Delivery) -> bool:
     webhook, body = delivery.webhook, delivery.body.encode()
+    if digest_of(webhook.secret) != webhook.digest:
+        _record(delivery, None, OTHER_KEY)
+        return False
     message_id, now = str(delivery.message_id), int(time.time())
     headers = {
         "Content-Type": "application/json",

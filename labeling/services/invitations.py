@@ -10,9 +10,9 @@ from labeling import limits
 from labeling.errors import BadInput, NotFound
 from labeling.models import Dataset, Member, User
 from labeling.models.team import Invitation
-from labeling.services.access import Role, author, locked, require
+from labeling.services.access import Role, author, digest_of, includes, locked, require
 from labeling.services.classes import clean_text
-from labeling.services.people import check_role, create_user, digest_of, new_secret
+from labeling.services.people import check_role, create_user, new_secret
 
 DAYS = 7
 MOST_DAYS = 30
@@ -62,7 +62,7 @@ def accept(*, user: User, secret: str) -> Member:
     with locked(dataset):
         invitation = find(secret)
         member = dataset.members.filter(user=user).first()
-        if member and Role.values.index(member.role) >= Role.values.index(invitation.role):
+        if member and includes(member.role, invitation.role):
             return member
         invitation.delete()
         return dataset.members.update_or_create(user=user, defaults={"role": invitation.role})[0]

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import Count, QuerySet
 
 from labeling.models import Dataset, Item, Job
 from labeling.models.team import Doubt
+from labeling.prepared import prepared
 from labeling.services import jobs
 from labeling.services.verdicts import Verdict, verdicts_of
 
@@ -36,15 +37,13 @@ def chunks(values: Iterable[T]) -> Iterator[list[T]]:
 def relabel(dataset: Dataset, groups: Iterable[int]) -> None:
     """Bring these groups' items in line with their answers. The caller locks and saves."""
     for chunk in chunks(groups):
-        verdicts = verdicts_of(dataset.answers.in_force().filter(group__in=chunk))
+        verdicts = verdicts_of(dataset, chunk)
         if conflicts := {group: each for group, each in verdicts.items() if each.in_conflict}:
             _weigh(dataset, conflicts)
 
         changes: defaultdict[tuple[Source, int | None], list[int]] = defaultdict(list)
         moved: Counter[str] = Counter()
-        items = dataset.items.visible().filter(group__in=chunk)
-        fields = items.values_list("id", "group", "source", "human_label", "certificate")
-        for item, group, old_source, old_label, certificate in fields:
+        for item, group, old_source, old_label, certificate in _items(dataset.pk, chunk):
             if group in verdicts:
                 label = verdicts[group].label_of(item)
                 source = Source.UNCLEAR if label is None else Source.HUMAN
@@ -69,9 +68,10 @@ def current_labels(dataset: Dataset) -> dict[int, int]:
     counted = human.values_list("group", "human_label").annotate(rows=Count("id"))
     labels = {group: label for group, label, _ in counted.order_by("rows", "human_label")}
     # Made-up rows store no label, so that no count or export can pick one up.
-    made_up = dataset.items.filter(origin=None).values("group")
-    verdicts = verdicts_of(dataset.answers.in_force().filter(group__in=made_up))
-    return labels | {group: each.label for group, each in verdicts.items() if each.label}
+    for chunk in chunks(dataset.items.filter(origin=None).values_list("group", flat=True)):
+        verdicts = verdicts_of(dataset, chunk)
+        labels |= {group: each.label for group, each in verdicts.items() if each.label}
+    return labels
 
 
 def labels_changed(dataset: Dataset, groups: Sequence[int]) -> None:
@@ -109,6 +109,12 @@ def count_in(dataset: Dataset, items: QuerySet[Item]) -> None:
     sources = Counter(dict(items.values_list("source").annotate(Count("id"))))
     dataset.item_count += sources.total()
     _count(dataset, sources)
+
+
+@prepared
+def _items(dataset: int, groups: list[int]) -> QuerySet[Item, tuple[Any, ...]]:
+    items = Item.objects.visible().filter(dataset=dataset, group__in=groups)
+    return items.values_list("id", "group", "source", "human_label", "certificate")
 
 
 def _count(dataset: Dataset, moved: Counter[str]) -> None:

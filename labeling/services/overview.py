@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
-from labeling.models import Audit, Certificate, Dataset, Item, Job, Query
+from labeling.models import Audit, Certificate, Dataset, Item, Job, LabelClass, Query, Round
+from labeling.prepared import prepared
 from labeling.services.browsing.stored import count_labels
 from labeling.services.overlap import disagreement
 from sslcore.gate.promise import CONFIDENCE
@@ -35,10 +37,10 @@ def next_step(dataset: Dataset) -> str:
             )
         return (
             f"{audit.evidence['rows']:,} predicted labels are being audited. "
-            f"About {audit.evidence['answers_needed']:,} more blind answers should decide."
+            f"About {audit.evidence['answers_needed']:,} more answers should decide."
         )
     if not dataset.open_count:
-        return "No item is open. Export the labels."
+        return "Nothing is left to label. Export the labels."
     if dataset.answers_left == 0:
         return "The budget is spent. Export the labels, or raise the budget to go on."
     if not dataset.human_count:
@@ -56,9 +58,22 @@ def problems(dataset: Dataset) -> list[str]:
     last_round, last_job = dataset.rounds.last(), job.order_by("id").last()
     if error := (last_round and last_round.error) or (last_job and last_job.error):
         found.append(f"The last round failed; the next answer starts another. {error}")
+    if held := dataset.jobs.filter(state=Job.State.QUEUED).exclude(error="").first():
+        found.append(f"Background work is held up, and goes on by itself. {held.error}")
+    if last_round and (stand_in := stand_in_for_method(dataset, last_round)):
+        found.append(stand_in)
     if dataset.encoder_error:
         found.append(f"{_WITHOUT_ENCODER[dataset.kind]} {dataset.encoder_error}")
     return found
+
+
+def stand_in_for_method(dataset: Dataset, latest: Round) -> str:
+    """Says so while the chosen method has not been trained, and the baseline does its work."""
+    if dataset.method == "supervised" or latest.report.get("method") != "supervised":
+        return ""
+    if latest.setup_version != dataset.setup_version or not latest.report["labels"]:
+        return ""
+    return "The chosen method is not trained yet, so suggestions come from the supervised baseline."
 
 
 def answers_saved(dataset: Dataset) -> int:
@@ -97,8 +112,8 @@ def describe_certificate(certificate: Certificate) -> dict[str, Any]:
             "answered."
         ),
         "outside_promise": (
-            "The promise is about the batch as a whole. The share that each class keeps is the "
-            "model's own estimate, and items that arrived later are not covered."
+            "The promise is about these labels as a whole. Figures for a single class are only "
+            "estimates, and items that arrived later are not covered."
         ),
         "classes": [each | {"name": names[each["id"]]} for each in evidence["classes"]],
     }
@@ -106,7 +121,7 @@ def describe_certificate(certificate: Certificate) -> dict[str, Any]:
 
 def describe_queries(dataset: Dataset, queries: list[Query]) -> list[dict[str, Any]]:
     suggested = {label for query in queries for label, _ in query.suggestions}
-    names = dict(dataset.classes.active().filter(pk__in=suggested).values_list("id", "name"))
+    names = dict(_class_names(list(suggested)))
     order = dataset.columns_with("feature", "extra")
     return [
         {
@@ -121,6 +136,11 @@ def describe_queries(dataset: Dataset, queries: list[Query]) -> list[dict[str, A
         }
         for query in queries
     ]
+
+
+@prepared
+def _class_names(ids: list[int]) -> QuerySet[LabelClass, tuple[int, str]]:
+    return LabelClass.objects.active().filter(pk__in=ids).values_list("id", "name")
 
 
 def describe_item(item: Item, columns: list[str]) -> dict[str, Any]:

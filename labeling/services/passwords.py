@@ -11,7 +11,7 @@ from django.utils import timezone
 from labeling.errors import BadInput, TooFrequent
 from labeling.models import User
 from labeling.models.people import PasswordTry
-from labeling.services.people import digest_of
+from labeling.services.access import digest_of
 
 TRIES = 10
 TRIES_FROM_ALL_ADDRESSES = 100

@@ -1,6 +1,5 @@
 """Users, their tokens, and their roles in data sets."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -14,7 +13,8 @@ from labeling import limits
 from labeling.errors import BadInput, Conflict, NotFound
 from labeling.files.values import check_values
 from labeling.models import Dataset, Member, Query, Token, User
-from labeling.services.access import Role, locked, require
+from labeling.prepared import prepared
+from labeling.services.access import Role, digest_of, locked, require
 from labeling.services.classes import clean_text
 from labeling.services.queries import release
 
@@ -67,8 +67,12 @@ def revoke_token(*, user: User, token_id: int) -> None:
 
 
 def user_of_token(secret: str) -> User | None:
-    holders = User.objects.filter(is_active=True)
-    return holders.filter(tokens__use=Token.Use.API, tokens__digest=digest_of(secret)).first()
+    return next(iter(_holder(digest_of(secret))), None)
+
+
+@prepared
+def _holder(digest: str) -> QuerySet[User]:
+    return User.objects.filter(is_active=True, tokens__use=Token.Use.API, tokens__digest=digest)
 
 
 def sign_in_path(*, user: User, then: str = "") -> str:
@@ -130,7 +134,3 @@ def _step_down(dataset: Dataset, person: User) -> None:
     if owners == [person.pk]:
         raise Conflict("The data set would have no owner. Make someone else an owner first.")
     dataset.invitations.filter(author=person).delete()
-
-
-def digest_of(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()

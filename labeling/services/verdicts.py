@@ -1,12 +1,15 @@
 """Which label a group's answers add up to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from labeling.models import Answer
+from django.db.models import QuerySet
+
+from labeling.models import Answer, Dataset
 from labeling.models.answers import AnswerQuerySet
+from labeling.prepared import prepared
 
 How = Answer.How
 # A user's id, or a name from another tool.
@@ -28,12 +31,7 @@ class Said(NamedTuple):
 
 
 def said_by_group(answers: AnswerQuerySet) -> dict[int, list[Said]]:
-    """Oldest first. Sorted here, since SQLite would scan the whole data set to spare a sort."""
-    said = defaultdict(list)
-    rows = answers.order_by().said("id", "item", "how", "author", "author_name", "group")
-    for *fields, group in sorted(rows, key=itemgetter(1)):
-        said[group].append(Said(*fields))
-    return dict(said)
+    return _by_group(_rows(answers))
 
 
 class Verdict:
@@ -100,5 +98,24 @@ class Verdict:
                 self._own = {}
 
 
-def verdicts_of(answers: AnswerQuerySet) -> dict[int, Verdict]:
-    return {group: Verdict(said) for group, said in said_by_group(answers).items()}
+def verdicts_of(dataset: Dataset, groups: list[int]) -> dict[int, Verdict]:
+    """Of those groups that have an answer in force."""
+    said = _by_group(_rows_of_groups(dataset.pk, groups))
+    return {group: Verdict(answers) for group, answers in said.items()}
+
+
+@prepared
+def _rows_of_groups(dataset: int, groups: list[int]) -> QuerySet[Answer, tuple[Any, ...]]:
+    return _rows(Answer.objects.in_force().filter(dataset=dataset, group__in=groups))
+
+
+def _rows(answers: AnswerQuerySet) -> QuerySet[Answer, tuple[Any, ...]]:
+    return answers.order_by().said(*Said._fields[1:], "group")
+
+
+def _by_group(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[Said]]:
+    """Oldest first. Sorted here, since SQLite would scan the whole data set to spare a sort."""
+    said = defaultdict(list)
+    for *fields, group in sorted(rows, key=itemgetter(1)):
+        said[group].append(Said(*fields))
+    return dict(said)

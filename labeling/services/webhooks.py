@@ -1,7 +1,5 @@
 """Webhooks: how owners manage them, and how the rest of the service raises their events."""
 
-import base64
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +11,7 @@ from labeling.models import Dataset, Job, User
 from labeling.models.webhooks import Delivery, Webhook
 from labeling.rates import Rates
 from labeling.services import deliveries, jobs
-from labeling.services.access import Role, locked, require
+from labeling.services.access import Role, digest_of, locked, require
 
 MOST_WEBHOOKS = 10
 PINGS_A_MINUTE = 20
@@ -38,11 +36,13 @@ def add_webhook(
 ) -> Webhook:
     others = list_webhooks(user=user, dataset=dataset)
     outbound.check_url(url)
-    secret = deliveries.SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
+    webhook = Webhook(dataset=dataset, url=url, events=_known(events))
+    webhook.digest = digest_of(webhook.secret)
     with locked(dataset):
         if others.count() >= MOST_WEBHOOKS:
             raise Conflict(f"A data set has at most {MOST_WEBHOOKS} webhooks. Delete one first.")
-        return others.create(dataset=dataset, url=url, events=_known(events), secret=secret)
+        webhook.save()
+    return webhook
 
 
 def change_webhook(

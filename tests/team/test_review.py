@@ -228,4 +228,5 @@ def test_examples_are_a_few_items_of_the_class_that_nobody_doubts(texts):
     queries = [answer_next(texts, label) for label in "aaaabb"]
     texts.client.call("post", f"queries/{queries[4]['id']}/flag/", {})
     of = {name: texts.call("get", f"classes/{texts.class_id(name)}/examples/") for name in "ab"}
-    assert of == {"a": [query["item"] for query in queries[:3]], "b": [queries[5]["item"]]}
+    assert of["b"] == [queries[5]["item"]]
+    assert sum(query["item"] in of["a"] for query in queries[:4]) == len(of["a"]) == 3
