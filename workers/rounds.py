@@ -25,7 +25,7 @@ QUEUE = 300
 WORTH_A_ROUND = 0.02
 # Until the embeddings are ready, the cores are better spent on those.
 WORTH_A_ROUND_BEFORE_EMBEDDINGS = 0.3
-# Items times classes. A round takes about 70 bytes for each.
+# Items times classes. A round takes about 80 bytes for each.
 MOST_CELLS = 200_000_000
 
 

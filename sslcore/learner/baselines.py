@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from sslcore.arrays import in_blocks
 from sslcore.learner.kernels import (
     FEW_WORDS,
     TUNING_ROWS,
@@ -68,4 +69,7 @@ def boosting(lesson: Lesson) -> Scorer:
 
 
 def _scores(model: Any, views: Views, *, doubt: float, sharpness: float = 1) -> np.ndarray:
-    return sharpness * log_odds(model.predict_proba(views.dense), doubt)
+    def scores(rows: np.ndarray) -> np.ndarray:
+        return sharpness * log_odds(model.predict_proba(rows), doubt)
+
+    return in_blocks(scores, views.dense, 16_384)
