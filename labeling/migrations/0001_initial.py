@@ -213,7 +213,7 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('undone_at', models.DateTimeField(null=True)),
                 ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('bulk', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='labeling.bulk')),
+                ('bulk', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='labeling.bulk')),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='labeling.dataset')),
                 ('origin', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='labeling.import')),
                 ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='labeling.item')),
@@ -359,7 +359,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='answer',
             name='query',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='answers', to='labeling.query'),
+            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='answers', to='labeling.query'),
         ),
         migrations.CreateModel(
             name='Round',
@@ -540,6 +540,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='answer',
             index=models.Index(condition=models.Q(('undone_at', None), models.Q(('query__isnull', False), ('author_name__gt', ''), _connector='OR')), fields=['dataset', 'group'], name='answer_personal'),
+        ),
+        migrations.AddIndex(
+            model_name='answer',
+            index=models.Index(condition=models.Q(('query__isnull', False)), fields=['query'], name='answer_query'),
+        ),
+        migrations.AddIndex(
+            model_name='answer',
+            index=models.Index(condition=models.Q(('bulk__isnull', False)), fields=['bulk'], name='answer_bulk'),
         ),
         migrations.AddConstraint(
             model_name='answer',
