@@ -47,7 +47,7 @@ def stop(processes: Sequence[BaseProcess], grace: float = GRACE_SECONDS) -> None
 
 def mourn(process: BaseProcess) -> None:
     """Note a death. The pause keeps one that dies at once from using up a core."""
-    process.join()
+    stop([process])
     log.error("Process %s exited with code %s, and is replaced.", process.pid, process.exitcode)
     time.sleep(PAUSE_SECONDS)
 

@@ -38,8 +38,10 @@ def workers_alive() -> set[str]:
 
 
 def next_job(queue: str) -> Job | None:
-    """Assistants go first, since their round is running now."""
-    later = Case(When(kind=Job.Kind.ASSIST, then=0), default=1)
+    """Assistants go first, since their round is running now. Challengers go last, since nobody
+    waits for them, as one does for a pinned method."""
+    optional = Q(kind__in=[Job.Kind.CHALLENGE, Job.Kind.DEEP], dataset__method="auto")
+    later = Case(When(kind=Job.Kind.ASSIST, then=0), When(optional, then=2), default=1)
     job: Job | None = _routed().filter(queue=queue).order_by(later, "since", "id").first()
     return job
 

@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
+from tests.faults.launch import ROOT
 from tests.servers import free_port, redis_server
 from tests.system.install import Install, alive_in_group, wait_for
 
@@ -30,7 +31,7 @@ class Deployment(Install):
     def set_up(self):
         self.stacks.mkdir()
         (self.stacks / "sitecustomize.py").write_text(WITNESS)
-        self.env["PYTHONPATH"] = str(self.stacks)
+        self.env["PYTHONPATH"] = os.pathsep.join([str(self.stacks), str(ROOT)])
         self.errors = self.enter_context(self.log.open("a"))
         if self.with_servers:
             self._redis = self.enter_context(ExitStack())

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
 MODES = ("embedded", "servers")
 # Private mounts without privileges. The user is not root there, as PostgreSQL demands.
 UNSHARE = ["unshare", "--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"]
@@ -26,5 +27,4 @@ def run_campaign(mode, *, faults=0, seed=0):
     private = can_mount()
     arguments = json.dumps({"mode": mode, "count": faults, "seed": seed, "small_disk": private})
     command = [*UNSHARE * private, sys.executable, "-m", "tests.faults.start", arguments]
-    root = Path(__file__).parents[2]
-    return json.loads(subprocess.check_output(command, cwd=root))
+    return json.loads(subprocess.check_output(command, cwd=ROOT))

@@ -57,11 +57,19 @@ def test_a_large_file_and_the_rounds_after_it_leave_the_quick_lane(owner, monkey
 
 def test_data_sets_take_turns_in_a_lane(table):
     busy, other = table(10), table(10)
-    for kind in (Kind.EMBED, Kind.MAP, Kind.CHALLENGE):
+    for kind in (Kind.EMBED, Kind.MAP, Kind.REVIEW):
         jobs.enqueue(busy, kind)
     jobs.enqueue(other, Kind.EMBED)
     Job.objects.update(since=timezone.now() - timedelta(seconds=1))
     assert [job.dataset for job in drain(Lane.SLOW)] == [busy, other, busy, busy]
+
+
+def test_challengers_wait_for_all_that_a_person_waits_for(table):
+    blend, pinned = table(10), table(10)
+    Dataset.objects.filter(pk=pinned.pk).update(method="mean_teacher")
+    optional = [jobs.enqueue(blend, kind) for kind in (Kind.CHALLENGE, Kind.DEEP)]
+    awaited = [jobs.enqueue(pinned, Kind.DEEP), jobs.enqueue(table(10), Kind.PREDICT_MANY)]
+    assert drain(Lane.SLOW) == awaited + optional
 
 
 def test_imports_keep_their_order_when_the_first_is_postponed(owner):
