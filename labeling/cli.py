@@ -11,7 +11,11 @@ usage: fewlabel COMMAND [options]
   demo       serve a real data set, ready to label, and print a link that signs you in
   serve      serve the pages and the API, and run background jobs unless REDIS_URL is set
   worker     run background jobs from Redis
+  scheduler  retry the jobs of dead workers, and webhooks; every worker does so too
+  migrate    bring PostgreSQL's tables up to date; SQLite needs no such step
   adduser    create a user and print an API token
+  moduser    make a user a guest, a regular user or an admin
+  deluser    remove a user, and keep their answers
   signin     print a link that signs a user in once
   import     create a data set from a file, or add to one
   export     write a data set with its labels

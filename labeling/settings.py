@@ -1,6 +1,6 @@
 """Django settings. Everything an operator may change comes from the environment."""
 
-from ipaddress import ip_network
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 import environ
@@ -11,6 +11,12 @@ from labeling.addresses import bucket_options, public_address
 from labeling.home import prepare_home
 
 env = environ.Env()
+
+
+def _networks(name: str, default: str = "") -> list[IPv4Network | IPv6Network]:
+    listed = (env.str(name, "") or default).replace(",", " ").split()
+    return [ip_network(each, strict=False) for each in listed]
+
 
 HOME = Path(env.str("FEWLABEL_HOME", "") or user_data_path("fewlabel")).expanduser().resolve()
 _install_key = prepare_home(HOME)
@@ -52,7 +58,9 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000",
+        # One large transaction would otherwise leave the log at its size for good.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; "
+        f"PRAGMA journal_size_limit={64 * 1024**2}",
     }
 else:
     # Without keepalives on both ends, a machine that vanishes in mid-transaction holds its data
@@ -77,10 +85,11 @@ CHALLENGERS = env.bool("FEWLABEL_CHALLENGERS", True)
 # API calls a minute for each user and server process; 0 is no limit.
 RATE_LIMIT = env.int("FEWLABEL_RATE_LIMIT", 120_000)
 # Private networks that webhooks may be sent to.
-WEBHOOK_NETWORKS = [
-    ip_network(each.strip(), strict=False)
-    for each in env.list("FEWLABEL_WEBHOOK_NETWORKS", default=[])
-]
+WEBHOOK_NETWORKS = _networks("FEWLABEL_WEBHOOK_NETWORKS")
+# Whose X-Forwarded headers count behind a proxy: by default, this machine and private networks.
+PROXIES = _networks(
+    "FEWLABEL_PROXIES", "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7"
+)
 
 INSTALLED_APPS = [
     "labeling",

@@ -15,7 +15,7 @@ from django.db.models.functions import Now
 
 from labeling.models import Job
 from labeling.outages import is_outage
-from labeling.services import imports, jobs, recovery, webhooks, workers
+from labeling.services import deletion, imports, jobs, recovery, webhooks, workers
 
 SWEEP_SECONDS = 2
 CHORES_SECONDS = 10
@@ -60,6 +60,7 @@ def scheduler(queue: str, alive_file: Path | None = None) -> Iterator[str]:
         (SWEEP_SECONDS, lambda: jobs.sweep(trust_silence=presence.steady)),
         (CHORES_SECONDS, webhooks.sweep),
         (CHORES_SECONDS, clear_up),
+        (CHORES_SECONDS, deletion.sweep),
     ):
         threading.Thread(target=_repeat, args=[step, seconds, stopping], daemon=True).start()
     try:

@@ -11,7 +11,7 @@ from labeling.api.pages import Page
 from labeling.api.reports import AuditReply, CertificateReply, ChallengerReply, RoundReply, reports
 from labeling.api.shapes import Body, Params, Reply
 from labeling.models import Dataset, Job
-from labeling.services import datasets, overview
+from labeling.services import datasets, deletion, overview
 from labeling.services.access import Role
 
 routes = Routes()
@@ -123,7 +123,7 @@ def update_dataset(call: Call) -> dict[str, Any]:
 @routes.delete(DATASET, role=Role.OWNER)
 def delete_dataset(call: Call) -> None:
     """Delete a data set with its items, answers and files."""
-    datasets.delete_dataset(**call.scope)
+    deletion.delete_dataset(**call.scope)
 
 
 @routes.post(DATASET + "audits/", role=Role.OWNER, reply=JobReply, status=[202])

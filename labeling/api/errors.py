@@ -14,6 +14,11 @@ from rest_framework.exceptions import APIException, UnsupportedMediaType, Valida
 from labeling.errors import NotNow, Refusal
 
 DETAIL_CHARACTERS = 4_000
+OUTAGE = (
+    "The server cannot reach its database or its files, or its disk is full. Saved answers are "
+    "safe. Try again shortly; the server's log has the details."
+)
+RETRY_AFTER = {"Retry-After": "5"}
 # For replies that Django makes before or after a view.
 _FROM_DJANGO = {
     400: "The server cannot use this request. Is its host name missing from FEWLABEL_HOSTS?",

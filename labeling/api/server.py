@@ -3,18 +3,27 @@
 import re
 import socket
 from collections.abc import Iterable
+from contextlib import suppress
+from ipaddress import ip_address
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress import create_server
+from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.proxy_headers import proxy_headers_middleware
 from waitress.task import ErrorTask
+from waitress.utilities import Error
 
 from labeling import limits
-from labeling.api.errors import failure
+from labeling.api.errors import OUTAGE, failure
 
 THREADS = 8
+# A browser keeps up to six open. Many systems allow a process 1,024 files.
+CONNECTIONS = 800
 _OTHER_PARAMETERS = re.compile(r";(?!\s*boundary=)[^;]*", re.IGNORECASE)
 
 
@@ -35,8 +44,41 @@ class _JsonError(ErrorTask):
         self.write(body)
 
 
+class _Unavailable(Error):
+    code, reason = 503, "Service Unavailable"
+
+
+class _Body(OverflowableBuffer):
+    """On a full disk it drops the rest, since a client that is cut off would read no reply."""
+
+    lost = False
+
+    def append(self, data: bytes) -> None:
+        try:
+            if not self.lost:
+                super().append(data)
+        except OSError:
+            self.lost = True
+            with suppress(OSError):
+                self.close()
+
+
+class _Parser(HTTPRequestParser):
+    def parse_header(self, header: bytes) -> None:
+        super().parse_header(header)
+        if self.body_rcv is not None:
+            self.body_rcv.buf = _Body(self.adj.inbuf_overflow)
+
+    def received(self, data: bytes) -> int:
+        consumed: int = super().received(data)
+        if self.completed and self.body_rcv is not None and self.body_rcv.buf.lost:
+            self.error = _Unavailable(OUTAGE)
+        return consumed
+
+
 class _Channel(HTTPChannel):
     error_task_class = _JsonError
+    parser_class = _Parser
 
     def send_continue(self) -> None:
         """Waitress would invite the gigabytes that it has already decided to refuse."""
@@ -56,11 +98,31 @@ def _without_charset(application: WSGIApplication) -> WSGIApplication:
     return serve
 
 
+def _behind_proxy(application: WSGIApplication) -> WSGIApplication:
+    """Take the scheme and the client's address from a proxy, and from nobody else.
+
+    Waitress alone would trust either one address or all, and a container's address changes.
+    """
+    headers = {"x-forwarded-for", "x-forwarded-proto"}
+    trusting: WSGIApplication = proxy_headers_middleware(application, "*", 1, headers)
+    doubting: WSGIApplication = proxy_headers_middleware(application)
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        peer = ip_address(environ["REMOTE_ADDR"])
+        trusted = settings.BEHIND_PROXY and any(peer in network for network in settings.PROXIES)
+        return (trusting if trusted else doubting)(environ, start_response)
+
+    return serve
+
+
 def server_on(listener: socket.socket) -> Any:
     server = create_server(
-        _without_charset(get_wsgi_application()),
+        _behind_proxy(_without_charset(get_wsgi_application())),
         sockets=[listener],
         threads=THREADS,
+        connection_limit=CONNECTIONS,
+        asyncore_use_poll=True,
+        clear_untrusted_proxy_headers=False,  # `_behind_proxy` does.
         max_request_body_size=limits.FILE_BYTES + limits.REQUEST_BYTES,
     )
     server.channel_class = _Channel

@@ -164,9 +164,13 @@ class Answer(models.Model):
     author_name = models.CharField(
         max_length=limits.NAME_CHARACTERS, blank=True, help_text="Who gave it in another tool."
     )
-    query = models.ForeignKey(Query, models.SET_NULL, null=True, related_name="answers")
+    query = models.ForeignKey(
+        Query, models.SET_NULL, null=True, related_name="answers", db_index=False
+    )
     origin = models.ForeignKey(Import, models.CASCADE, null=True, related_name="answers")
-    bulk = models.ForeignKey(Bulk, models.CASCADE, null=True, related_name="answers")
+    bulk = models.ForeignKey(
+        Bulk, models.CASCADE, null=True, related_name="answers", db_index=False
+    )
     created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True)
 
@@ -182,6 +186,9 @@ class Answer(models.Model):
             models.Index(fields=["dataset", "group"], name="answer_group"),
             models.Index(fields=["dataset", "how"], name="answer_how"),
             models.Index(fields=["dataset", "group"], condition=_PERSONAL, name="answer_personal"),
+            # Partial, so that imported labels do not pay for them.
+            models.Index(fields=["query"], condition=Q(query__isnull=False), name="answer_query"),
+            models.Index(fields=["bulk"], condition=Q(bulk__isnull=False), name="answer_bulk"),
         ]
 
     def __str__(self) -> str:

@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from labeling.models import Audit, Dataset
-from sslcore.gate.frozen import Frozen, Ints
+from sslcore.gate.frozen import Frozen
+from sslcore.types import Ints
 
 
 @dataclass(frozen=True)

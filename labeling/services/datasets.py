@@ -5,11 +5,10 @@ from typing import Any
 
 from django.db import transaction
 
-from labeling import storage
 from labeling.errors import BadInput, Conflict
 from labeling.models import Dataset, Job, Query, User
 from labeling.services import audits, jobs, stream
-from labeling.services.access import Role, author, locked, require
+from labeling.services.access import Role, author, locked, require, require_creator
 from labeling.services.classes import add_classes, clean_name, clean_text
 from sslcore.options import check_options
 
@@ -22,6 +21,7 @@ GUIDELINES_CHARACTERS = 50_000
 @transaction.atomic
 def create_dataset(*, user: User, name: str, kind: str, classes: Sequence[str] = ()) -> Dataset:
     """Without `classes`, the first import's labels become the classes."""
+    require_creator(user)
     if kind not in Dataset.Kind.values:
         raise BadInput(f"Unknown kind {kind!r}. Choose from: {', '.join(Dataset.Kind.values)}.")
     dataset = Dataset.objects.create(name=clean_name(name, "data set"), kind=kind)
@@ -83,14 +83,3 @@ def request_audit(*, user: User, dataset: Dataset) -> Job:
             raise Conflict("The budget is spent, and an audit needs answers. Raise it first.")
         dataset.audit_requested = True
         return jobs.setup_changed(dataset)
-
-
-def delete_dataset(*, user: User, dataset: Dataset) -> None:
-    require(user, dataset, Role.OWNER)
-    folder = storage.folder_of(dataset)
-    with locked(dataset):
-        uploads = [upload.file for upload in dataset.imports.exclude(file="")]
-        dataset.delete()
-    for file in uploads:
-        file.delete(save=False)
-    storage.remove_all(folder)

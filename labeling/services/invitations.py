@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -10,9 +9,9 @@ from labeling import limits
 from labeling.errors import BadInput, NotFound
 from labeling.models import Dataset, Member, User
 from labeling.models.team import Invitation
-from labeling.services.access import Role, author, digest_of, includes, locked, require
+from labeling.services.access import Role, author, digest_of, includes, locked, require, writing
 from labeling.services.classes import clean_text
-from labeling.services.people import check_role, create_user, new_secret
+from labeling.services.people import check_role, new_secret, new_user
 
 DAYS = 7
 MOST_DAYS = 30
@@ -71,5 +70,7 @@ def accept(*, user: User, secret: str) -> Member:
 def accept_as_new_user(*, secret: str, name: str, password: str) -> Member:
     """The link is checked first, so that without one nobody learns which names are taken."""
     find(secret)
-    with transaction.atomic():
-        return accept(user=create_user(name=name, password=password), secret=secret)
+    user = new_user(name=name, guest=True, password=password)
+    with writing():
+        user.save()
+        return accept(user=user, secret=secret)

@@ -28,9 +28,9 @@ _KEPT_IN_STEP = (
 )
 
 
-def chunks(values: Iterable[T]) -> Iterator[list[T]]:
+def chunks(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
     iterator = iter(values)
-    while chunk := list(islice(iterator, CHUNK)):
+    while chunk := list(islice(iterator, size)):
         yield chunk
 
 
@@ -100,14 +100,9 @@ def look_for_mistakes(dataset: Dataset) -> Job:
 
 def recount(dataset: Dataset) -> None:
     """Count afresh, after a change to many items at once. The caller locks and saves."""
-    dataset.item_count = dataset.human_count = dataset.accepted_count = dataset.unclear_count = 0
-    count_in(dataset, dataset.items.visible())
-
-
-def count_in(dataset: Dataset, items: QuerySet[Item]) -> None:
-    """Add newly visible items to the counts. The caller locks and saves."""
-    sources = Counter(dict(items.values_list("source").annotate(Count("id"))))
-    dataset.item_count += sources.total()
+    dataset.human_count = dataset.accepted_count = dataset.unclear_count = 0
+    sources = Counter(dict(dataset.items.visible().values_list("source").annotate(Count("id"))))
+    dataset.item_count = sources.total()
     _count(dataset, sources)
 
 

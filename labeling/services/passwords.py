@@ -15,6 +15,7 @@ from labeling.services.access import digest_of
 
 TRIES = 10
 TRIES_FROM_ALL_ADDRESSES = 100
+TRIES_AT_ALL_NAMES = 100
 WINDOW = timedelta(minutes=10)
 SIGNED_IN = "signed in"
 
@@ -24,14 +25,18 @@ def password_try(name: str, *, known_as: str = "", address: str = "") -> Iterato
     """Around a check of this user's password, which raises if it is wrong. Limits the guessing.
 
     A caller who has been this user before is `known_as` something and has a count of their own, so
-    nobody else's guesses can lock them out. All others count by address, and together.
+    nobody else's guesses can lock them out. All others count by name and address, and by
+    each of the two alone.
 
     A try counts before its check, so that guesses sent together cannot all slip through, and
     names without an account count alike, so that the refusal tells nobody which exist.
     """
     PasswordTry.objects.filter(at__lt=timezone.now() - WINDOW).delete()
     own = digest_of(repr((name, known_as or address)))
-    limits = {own: TRIES} | ({} if known_as else {digest_of(repr(name)): TRIES_FROM_ALL_ADDRESSES})
+    limits = {own: TRIES}
+    if not known_as:
+        limits[digest_of(repr(name))] = TRIES_FROM_ALL_ADDRESSES
+        limits[digest_of(repr([address]))] = TRIES_AT_ALL_NAMES
     made = [PasswordTry.objects.create(name=count).pk for count in limits]
     this = PasswordTry.objects.filter(pk__in=made)
     if any(PasswordTry.objects.filter(name=count).count() > most for count, most in limits.items()):

@@ -23,25 +23,34 @@ SIGN_IN_LINK_LIFE = timedelta(days=1)
 
 def create_user(*, name: str, admin: bool = False, password: str | None = None) -> User:
     """Without a password, the user gets in by token or sign-in link."""
+    user = new_user(name=name, admin=admin, password=password)
+    user.save()
+    return user
+
+
+def new_user(
+    *, name: str, admin: bool = False, guest: bool = False, password: str | None = None
+) -> User:
+    """Checked, but not saved: hashing a password takes too long to do under a lock."""
     name = User.normalize_username(name)
     check_values({"name": name}, "The user")
-    user = User(username=name, is_superuser=admin)
+    user = User(username=name, is_superuser=admin, is_guest=guest)
     user.set_password(password)
-    if User.objects.filter(username__iexact=name).exists():
-        raise Conflict(f"The user {name} exists already.")
+    if other := User.objects.filter(username__iexact=name).first():
+        state = "exists already" if other.is_active else "was removed, but the name is still taken"
+        raise Conflict(f"The user {name} {state}.")
     try:
         user.full_clean()
         if password is not None:
             validate_password(password, user)
     except ValidationError as error:
         raise BadInput(" ".join(error.messages)) from None
-    user.save()
     return user
 
 
-def find_user(name: str) -> User:
+def find_user(name: str, *, removed_too: bool = False) -> User:
     user = User.objects.filter(username__iexact=name).first()
-    if user is None:
+    if user is None or not (user.is_active or removed_too):
         raise BadInput(f"There is no user {name}. An operator adds one with `fewlabel adduser`.")
     return user
 
@@ -83,14 +92,14 @@ def sign_in_path(*, user: User, then: str = "") -> str:
 
 def redeem_sign_in_link(secret: str) -> User | None:
     """The link's user, the first time only."""
-    fresh = Token.objects.filter(
-        use=Token.Use.SIGN_IN,
-        digest=digest_of(secret),
-        created_at__gt=timezone.now() - SIGN_IN_LINK_LIFE,
-        user__is_active=True,
-    )
+    fresh = fresh_links(Token.Use.SIGN_IN, secret).filter(user__is_active=True)
     token = fresh.select_related("user").first()
     return token.user if token and fresh.delete()[0] else None
+
+
+def fresh_links(use: Token.Use, secret: str) -> QuerySet[Token]:
+    since = timezone.now() - SIGN_IN_LINK_LIFE
+    return Token.objects.filter(use=use, digest=digest_of(secret), created_at__gt=since)
 
 
 def check_role(role: str) -> None:
@@ -121,11 +130,16 @@ def remove_member(*, user: User, dataset: Dataset, name: str) -> None:
         if member is None:
             raise NotFound("There is no such member.")
         _step_down(dataset, member.user)
-        for query in dataset.queries.leased().filter(user=member.user):
-            release(query, Query.State.LAPSED)
-        # Nothing may wait for them as for someone who is still labelling.
-        dataset.queries.filter(user=member.user).exclude(leased_at=None).update(leased_at=None)
-        member.delete()
+        leave(dataset, member.user)
+
+
+def leave(dataset: Dataset, person: User) -> None:
+    """Call with the data set locked."""
+    for query in dataset.queries.leased().filter(user=person):
+        release(query, Query.State.LAPSED)
+    # Nothing may wait for them as for someone who is still labelling.
+    dataset.queries.filter(user=person).exclude(leased_at=None).update(leased_at=None)
+    dataset.members.filter(user=person).delete()
 
 
 def _step_down(dataset: Dataset, person: User) -> None:

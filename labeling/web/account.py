@@ -16,7 +16,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from labeling import limits
-from labeling.services import invitations, passwords, people
+from labeling.services import accounts, invitations, passwords, people
 from labeling.web.pages import page, posted, refusals_in, show, user_of
 from labeling.web.settings_forms import RowForm
 
@@ -99,6 +99,18 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     return show(request, "account/invitation.html", form=form, invitation=found)
 
 
+@never_cache
+def first_user(request: HttpRequest, secret: str) -> HttpResponse:
+    accounts.check_first_user_secret(secret)
+    form = JoinForm(posted(request))
+    if form.is_valid():
+        with refusals_in(form):
+            name, password = form.cleaned_data["name"], form.cleaned_data["password"]
+            login(request, accounts.create_first_user(secret=secret, name=name, password=password))
+            return _marking_browser(request, redirect("home"))
+    return show(request, "account/first_user.html", form=form)
+
+
 @page
 def account(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
@@ -143,12 +155,14 @@ def revoke_token(request: HttpRequest) -> HttpResponse:
 
 
 def _marking_browser(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    request.session.clear_expired()  # Nothing else does, and each sign-in adds one.
     response.set_signed_cookie(
         BROWSER_COOKIE,
         people.new_secret(),
         salt=request.user.get_username(),
         max_age=BROWSER_COOKIE_LIFE,
         path=reverse("sign-in"),
+        secure=request.is_secure(),
         httponly=True,
         samesite="Lax",
     )

@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from labeling.models import Dataset
-from labeling.services import datasets, invitations, people
+from labeling.services import datasets, deletion, invitations, people
 from labeling.services.access import Role, role_of
 from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
 from labeling.web.settings_forms import (
@@ -80,7 +80,7 @@ def revoke_invitation(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def delete(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     form = DeleteForm(posted(request), dataset=dataset)
     if form.is_valid():
-        datasets.delete_dataset(user=user_of(request), dataset=dataset)
+        deletion.delete_dataset(user=user_of(request), dataset=dataset)
         messages.success(request, f"The data set {dataset.name} is deleted.")
         return redirect("home")
     return show(request, "settings/delete.html", dataset, form=form)

@@ -53,6 +53,7 @@ urlpatterns = [
     path("sign-in/", account.SignIn.as_view(), name="sign-in"),
     path("sign-in/<str:secret>/", account.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("welcome/<str:secret>/", account.first_user, name="first-user"),
     path("join/<str:secret>/", account.invitation, name="invitation"),
     path("account/", account.account, name="account"),
     path("account/token/", account.new_token, name="new-token"),

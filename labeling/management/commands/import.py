@@ -13,7 +13,7 @@ from labeling.management.base import (
     find_dataset,
 )
 from labeling.models import Dataset, Import, Job
-from labeling.services import datasets, imports, jobs, overview, people
+from labeling.services import datasets, deletion, imports, jobs, overview, people
 from labeling.services.access import OPERATOR
 from labeling.services.classes import add_classes, new_names
 
@@ -50,7 +50,7 @@ class Command(FewlabelCommand):
         except BaseException:
             imports.abandon_import(staged)
             if dataset and not existing:
-                datasets.delete_dataset(user=OPERATOR, dataset=dataset)
+                deletion.delete_dataset(user=OPERATOR, dataset=dataset)
             raise
         if owner:
             people.set_member(user=OPERATOR, dataset=dataset, name=owner.username, role="owner")

@@ -6,11 +6,12 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 
 from labeling.api.server import server_on
 from labeling.errors import BadInput
 from labeling.management.base import FewlabelCommand
-from labeling.models import User
+from labeling.services.accounts import first_user_secret
 from labeling.services.jobs import retry_encoders
 from workers.runner import embedded_worker
 
@@ -36,11 +37,12 @@ class Command(FewlabelCommand):
         retry_encoders()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with nullcontext() if settings.REDIS_URL else embedded_worker():
-            self.greet(f"http://{name}:{listener.getsockname()[1]}")
+            self.greet(settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}")
             self.stdout.flush()
             server.run()
 
     def greet(self, url: str) -> None:
         self.stdout.write(f"Fewlabel is at {url}/ (Ctrl-C stops it).")
-        if not User.objects.exists():
-            self.stdout.write("There is no user yet. Create one: fewlabel adduser NAME --admin")
+        if secret := first_user_secret():
+            self.stdout.write("Open this link to create the first user. It works once:")
+            self.stdout.write(f"\n  {url}{reverse('first-user', args=[secret])}\n\n")
