@@ -1,8 +1,7 @@
-"""Which encoding a file has. Where its bytes allow several readings, the user has to say."""
+"""Which encoding a file has. Where chardet is unsure, the user has to say."""
 
 import codecs
 import io
-import re
 from itertools import filterfalse, islice
 from pathlib import Path
 
@@ -33,9 +32,8 @@ ENCODINGS = {
 WESTERN = "cp1252"
 SAMPLE_LINES = 200
 LINE_CHARACTERS = 4096
-# Shares of chardet's best score. Windows-1252 is by far the most common, so it wins a near tie;
-# any other encoding must have no rival.
-NEAR_TIE, RIVAL = 0.8, 1 / 3
+# The confidence that any encoding but the most common one needs.
+SURE = 0.25
 
 # UTF-32's marks begin with UTF-16's.
 _MARKS = {
@@ -43,8 +41,6 @@ _MARKS = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
     "utf-8": (codecs.BOM_UTF8,),
 }
-# Long stretches of ASCII read alike in every encoding, and would even out the scores.
-_TELLING = re.compile(rb"[ -~]{0,12}(?:[\x80-\xff][ -~]{0,12})+")
 
 
 def encoding_of(path: Path, name: str, stated: str | None) -> str:
@@ -60,29 +56,23 @@ def encoding_of(path: Path, name: str, stated: str | None) -> str:
         sample = list(islice(filterfalse(str.isascii, lines), SAMPLE_LINES))
     if not sample or any(map(is_storable, sample)):
         return "utf-8"
-    raw = "".join(sample).encode(errors="surrogateescape")
-    return _detected(b"\n".join(_TELLING.findall(raw)), name)
+    return _detected("".join(sample).encode(errors="surrogateescape"), name)
 
 
 def _detected(sample: bytes, name: str) -> str:
-    from chardet import detect_all
+    from chardet import detect
 
-    found = detect_all(
-        sample, ignore_threshold=True, compat_names=False, include_encodings=[*ENCODINGS][1:]
+    found = detect(sample, compat_names=False, include_encodings=[*ENCODINGS][1:])
+    code = found["encoding"] or WESTERN
+    if code == WESTERN or found["confidence"] >= SURE:
+        return code
+    word = next(filterfalse(bytes.isascii, sample.split()))
+    raise UnclearEncoding(
+        f"{quoted(name)} is not UTF-8, and its bytes do not tell its encoding for certain: it may "
+        f"say {quoted(word.decode(code, 'replace'))} in {code}, "
+        f"or {quoted(word.decode(WESTERN, 'replace'))} in {WESTERN}. "
+        "State the encoding, or save the file as UTF-8."
     )
-    best = found[0]["confidence"]
-    readings: dict[str, str] = {}  # Encodings that give the same text are no rivals.
-    for each in found:
-        code = each["encoding"] or WESTERN
-        text = sample.decode(code, "replace")
-        if text == sample.decode(WESTERN, "replace") and each["confidence"] >= NEAR_TIE * best:
-            return WESTERN
-        if each["confidence"] >= RIVAL * best:
-            readings.setdefault(text, code)
-    codes = list(readings.values())
-    if len(codes) > 1:
-        raise UnclearEncoding(_question(name, sample, codes))
-    return codes[0]
 
 
 def _codec(stated: str) -> str:
@@ -92,16 +82,3 @@ def _codec(stated: str) -> str:
     except (LookupError, ValueError):
         known = ", ".join(ENCODINGS)
         raise BadInput(f"Unknown encoding {quoted(stated)}. Usual ones are {known}.") from None
-
-
-def _question(name: str, sample: bytes, codes: list[str]) -> str:
-    words = re.split(rb'[\s,;"]', sample)
-    word = max(words, key=lambda word: len({word.decode(code, "replace") for code in codes}))
-    spellings: dict[str, str] = {}
-    for code in codes:
-        spellings.setdefault(word.decode(code, "replace"), code)
-    shown = ", or ".join(f"{quoted(text)} in {code}" for text, code in [*spellings.items()][:4])
-    return (
-        f"{quoted(name)} is not UTF-8, and its bytes do not tell its encoding for certain: "
-        f"it may say {shown}. State the encoding, or save the file as UTF-8."
-    )

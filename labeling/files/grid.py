@@ -6,7 +6,7 @@ from itertools import compress, filterfalse, islice
 
 from labeling.errors import BadInput
 from labeling.files.formulas import unguard
-from labeling.files.header import Header, Record, check_names, repeated_headers
+from labeling.files.header import Header, Record, check_names, may_be_an_item, repeated_headers
 from labeling.files.names import has_export_columns, unused_name
 from labeling.files.summaries import are_totals, are_units, filled_in, says_total
 from labeling.files.table import Row, Table
@@ -21,6 +21,9 @@ class Grid(Table):
         check_names(header.record, header.first_rows, self.unit)
         if titles := [" ".join(record.filled) for record in header.titles]:
             self._note(f"Titles above the header were left out: {listed(titles, 3)}.")
+        if may_be_an_item(header.record, header.first_rows):
+            names = f"{self.unit} {header.record.line} ({listed(header.record.filled, 3)})"
+            self._note(f"{names} was read as the names of the columns, not as an item.")
         line, self._names = next(self._records())
         self._width = Record(line, self._names).width
         where = f"{self.unit} {line}"
@@ -76,7 +79,7 @@ class Grid(Table):
 
     def _is_units(self, first: Row) -> bool:
         filled = filled_in(first.values)
-        if not are_units(filled, (each.values for each in islice(self._rows(), 1, None))):
+        if not are_units(first.values, (each.values for each in islice(self._rows(), 1, None))):
             return False
         self._note(f"{self.where(first)} ({listed([*filled.values()])}) was left out as units.")
         return True

@@ -15,6 +15,7 @@ NO_SEPARATOR = "\ud800"
 TITLE_ROWS = 30
 
 _NUMBER = re.compile(r"\s*[+-]?\d+([.,]\d+)?\s*")
+_FIGURES = re.compile(r"\W*\d[\W\d]*")
 _NOTE = re.compile(r"^#|:|\b\d")
 
 
@@ -154,9 +155,21 @@ def check_names(record: Record, first_rows: list[Record], unit: str) -> None:
     has_class = any(
         len(rows) / 10 < cells.count(name) < len(cells) for name, cells in below.items()
     )
-    starts_with_number = _NUMBER.fullmatch(names[0]) and not numbered
-    if starts_with_number or has_class or (has_sentence and (recurs or len(names) == 1)):
+    has_number = _NUMBER.fullmatch(names[0]) or any(number % 1 or number < 0 for number in numbers)
+    if (has_number and not numbered) or has_class or (has_sentence and (recurs or len(names) == 1)):
         raise BadInput(
             f"{unit} {record.line} looks like an item, not like column names. "
             "Start the file with a header whose names are not also values, such as: id,text,label"
         )
+
+
+def may_be_an_item(record: Record, first_rows: list[Record]) -> bool:
+    """Nothing shows these to be names: none is known, and none is a word above numbers."""
+    if record.has_known_name or has_export_columns(record.cells):
+        return False
+    for place, name in enumerate(record.cells):
+        below = [cell for row in first_rows for cell in row.cells[place : place + 1]]
+        numbers = sum(bool(_FIGURES.fullmatch(cell)) for cell in below)
+        if name.strip() and not _FIGURES.fullmatch(name) and numbers > len(below) / 2:
+            return False
+    return True

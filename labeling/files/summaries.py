@@ -27,14 +27,17 @@ def filled_in(row: Cells) -> Cells:
     return {name: cell.strip() for name, cell in row.items() if cell.strip()}
 
 
-def are_units(filled: Cells, below: Iterator[Cells]) -> bool:
-    """Nothing but signs such as "kg" or "[m/s]", each of them above numbers."""
-    if any(find_column([*filled], name) for name in (ID, TEXT, LABEL)):
+def are_units(first: Cells, below: Iterator[Cells]) -> bool:
+    """Nothing but signs such as "kg" or "[m/s]", each of them above numbers, and dashes."""
+    signs = {name: sign for name, sign in filled_in(first).items() if sign != "-"}
+    if any(find_column([*signs], name) for name in (ID, TEXT, LABEL)):
         return False
-    if not all(_UNIT.fullmatch(sign) and not is_missing(sign) for sign in filled.values()):
+    if not signs:  # Dashes alone may be an item's missing values, unless it lacks its id too.
+        return (name := find_column([*first], ID)) is not None and not first[name].strip()
+    if not all(_UNIT.fullmatch(sign) and not is_missing(sign) for sign in signs.values()):
         return False
     rows = list(islice(below, 5))
-    return len(rows) > 1 and all(_NUMBER.fullmatch(row[name]) for row in rows for name in filled)
+    return len(rows) > 1 and all(_NUMBER.fullmatch(row[name]) for row in rows for name in signs)
 
 
 def says_total(filled: Cells) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import msgspec
 
 from labeling.files.pictures import Picture
-from labeling.files.values import as_text, compact_json, joined_cells
+from labeling.files.values import as_text, compact_json
 from labeling.services.identity import group_of
 
 
@@ -45,7 +45,7 @@ class Entries:
             group = group_of(picture.content)
         else:
             cells = data.values() if only_learned else map(data.get, self.learned)
-            group = group_of(joined_cells([*cells]).encode())
+            group = group_of(cells)
         if external_id is not None and (name := as_text(external_id)):
             # An image goes by its name and its content together, since cameras reuse names.
             key = _hash(f"id\0{group if picture else ''}\0{name}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from labeling.files.layout import ambiguous_label
 from labeling.files.names import LABEL, find_column
 from labeling.files.readers import read_table
 from labeling.files.table import Hints, Row
-from labeling.files.values import listed, quoted
+from labeling.files.values import as_text, listed, quoted
 from labeling.models import Dataset
 from labeling.services.columns import Mapping, map_columns
 from labeling.services.imported_answers import NewAnswer
@@ -124,7 +124,10 @@ class Reading:
         notes = list(self.table.notes)
         if self._is_guessed:
             title = ENCODINGS[self.table.encoding or ""]
-            notes.append(f"The file is not UTF-8, and was read as {title}.")
+            cells = (as_text(cell) for row in self.sample for cell in row.values())
+            word = next(filterfalse(str.isascii, chain.from_iterable(map(str.split, cells))), "")
+            example = f", which gives {quoted(word)}" if word else ""
+            notes.append(f"The file is not UTF-8, and was read as {title}{example}.")
         choices = self.table.label_columns
         if self.options.get("label_column") is None and (usual := find_column(choices, LABEL)):
             others = [name for name in choices if name != usual]

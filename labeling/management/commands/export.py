@@ -1,8 +1,11 @@
+import shutil
 import sys
 from argparse import ArgumentParser
-from contextlib import closing, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from uuid import uuid4
 
 from labeling.errors import NotFound
 from labeling.management.base import FewlabelCommand, find_dataset
@@ -42,6 +45,24 @@ class Command(FewlabelCommand):
             )
         with (
             closing(download.content) as content,
-            output.open("wb") if output else nullcontext(sys.stdout.buffer) as file,
+            _replacing(output) if output else nullcontext(sys.stdout.buffer) as file,
         ):
             file.writelines(content)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """An export that fails leaves the earlier file, and never half a file that looks whole."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):  # Such as /dev/stdout.
+        with path.open("wb") as file:
+            yield file
+        return
+    part = path.with_name(f".{uuid4().hex}.part")
+    try:
+        with part.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, part)
+            yield file
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
