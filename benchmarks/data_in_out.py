@@ -1,6 +1,6 @@
 """Import and export through the HTTP API, beside Label Studio, and the memory for a million rows.
 
-    python benchmarks/data_in_out.py [--label-studio VENV/bin/label-studio] [--memory-rows 1000000]
+    python -m benchmarks.data_in_out [--label-studio VENV/bin/label-studio] [--memory-rows 1000000]
 
 Both servers start on loopback with SQLite in a temporary folder, one after the other, and get the
 same files. An import is timed from the start of the upload until its items are there.
@@ -11,18 +11,14 @@ import json
 import os
 import random
 import secrets
-import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import requests
-from end_to_end import FEWLABEL, Api, server
+from benchmarks.servers import FEWLABEL, Api, label_studio_server, server
 
 CLASSES = [f"class {number}" for number in range(10)]
 WORDS = (
@@ -34,14 +30,6 @@ INTERFACE = (
     + "".join(f'<Choice value="{name}"/>' for name in CLASSES)
     + "</Choices></View>"
 )
-OFFLINE = {
-    "COLLECT_ANALYTICS": "false",
-    "LATEST_VERSION_CHECK": "false",
-    "SENTRY_DSN": "",
-    "FRONTEND_SENTRY_DSN": "",
-}
-
-Call = Callable[..., requests.Response]
 
 
 def lines(count: int, *, labelled: bool) -> Iterator[str]:
@@ -82,45 +70,6 @@ def fewlabel(plain: str, labelled: str) -> tuple[dict[str, float], bytes]:
         assert replies["csv"].text.count(",human,") == labelled.count("\n") - 1
         seconds["import"], _ = timed(lambda: load(api, plain))
     return seconds, replies["label-studio"].content
-
-
-@contextmanager
-def label_studio_server(program: str) -> Iterator[Call]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    token = secrets.token_hex(20)
-
-    def call(method: str, path: str, **options: Any) -> requests.Response:
-        # On a connection that is kept alive, its server stalls on delayed acknowledgements.
-        headers = {"Authorization": f"Token {token}", "Connection": "close"}
-        address = f"http://127.0.0.1:{port}/{path}"
-        reply = requests.request(method, address, headers=headers, timeout=1800, **options)
-        reply.raise_for_status()
-        return reply
-
-    with tempfile.TemporaryDirectory() as home:
-        command = [
-            *(program, "start", "--no-browser", "--enable-legacy-api-token", "--data-dir", home),
-            *("--internal-host", "127.0.0.1", "--port", str(port), "--user-token", token),
-            *("--username", "benchmark@example.com", "--password", secrets.token_hex(8)),
-        ]
-        env = os.environ | OFFLINE | {"LABEL_STUDIO_BASE_DATA_DIR": home}
-        log = Path(home, "log")
-        with (
-            log.open("w") as output,
-            subprocess.Popen(command, env=env, stdout=output, stderr=output) as process,
-        ):
-            try:
-                while process.poll() is None:
-                    with suppress(requests.ConnectionError):
-                        call("GET", "health")
-                        break
-                    time.sleep(1)
-                else:
-                    sys.exit(f"Label Studio did not start:\n{log.read_text()}")
-                yield call
-            finally:
-                process.terminate()
 
 
 def label_studio(program: str, plain: str, tasks: bytes) -> dict[str, float]:

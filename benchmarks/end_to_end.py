@@ -1,6 +1,6 @@
 """The main job on a real server: upload a pool without its labels, answer over REST, export.
 
-    python benchmarks/end_to_end.py DATA/banking77/pool.csv [--rate 10]
+    python -m benchmarks.end_to_end DATA/banking77/pool.csv [--rate 10]
 
 The annotator answers from the hidden `label` column at a steady rate and never waits for a round.
 With DATABASE_URL and REDIS_URL unset, `fewlabel serve` runs on SQLite in a temporary folder.
@@ -10,48 +10,14 @@ import argparse
 import csv
 import io
 import json
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import requests
-
-FEWLABEL = str(Path(sys.executable).with_name("fewlabel"))
-
-
-class Api:
-    def __init__(self, url: str, token: str) -> None:
-        self.url, self.session = url, requests.Session()
-        self.session.headers["Authorization"] = f"Bearer {token}"
-
-    def __call__(self, method: str, path: str, **options: Any) -> requests.Response:
-        reply = self.session.request(method, f"{self.url}api/v1/{path}", timeout=120, **options)
-        if not reply.ok:
-            sys.exit(f"{method} {path}: {reply.status_code} {reply.text}")
-        return reply
-
-
-@contextmanager
-def server() -> Iterator[Api]:
-    with tempfile.TemporaryDirectory() as home:
-        env = os.environ | {"FEWLABEL_HOME": home}
-        created = subprocess.check_output([FEWLABEL, "adduser", "benchmark"], env=env, text=True)
-        serve = [FEWLABEL, "serve", "--port", "0"]
-        with subprocess.Popen(serve, env=env, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                assert process.stdout
-                url = next(word for word in process.stdout.readline().split() if "://" in word)
-                yield Api(url, created.split()[-1])
-            finally:
-                process.terminate()
+from benchmarks.servers import Api, server
 
 
 def upload(api: Api, rows: list[dict[str, str]], classes: list[str]) -> str:

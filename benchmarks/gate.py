@@ -1,6 +1,6 @@
 """What the gate costs and whether it keeps its word, on real data, as `fewlabel simulate` runs it.
 
-    python benchmarks/gate.py DATA [finish budget rare never_worse noise replay]
+    python -m benchmarks.gate DATA [finish budget rare never_worse noise replay]
 
 `replay` audits the batches that the parts before it froze again, each time in a new random order.
 """

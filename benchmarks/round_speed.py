@@ -1,6 +1,6 @@
 """The time of a warm round, and the memory that choosing a batch takes.
 
-    OMP_NUM_THREADS=1 python benchmarks/round_speed.py [--text DATA/banking77/pool.csv] [--million]
+    OMP_NUM_THREADS=1 python -m benchmarks.round_speed [--text DATA/banking77/pool.csv] [--million]
 
 A round is fit, blend and a ranking of 300 queries. It is warm: the features, the graph and a record
 of earlier rounds exist. Times are CPU seconds, so other work on the machine changes them little.

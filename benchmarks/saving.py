@@ -1,6 +1,6 @@
 """How many times fewer labels Fewlabel needs than scikit-learn's active learners.
 
-    python benchmarks/saving.py DATA YARDSTICK [--sets a b] [--seeds 3] [--runs FOLDER]
+    python -m benchmarks.saving DATA YARDSTICK [--sets a b] [--seeds 3] [--runs FOLDER]
 
 DATA/NAME holds pool.csv and test.csv. YARDSTICK holds the rivals' curves in curves/NAME.json and
 the score, saving.py. Every curve of ours comes from `fewlabel simulate --learn-only`.

@@ -1,6 +1,6 @@
 """How good the consensus is, and how many planted mistakes the review queue shows first.
 
-    python benchmarks/teams.py DATA [--crowds a b] [--sets a b] [--seeds 5]
+    python -m benchmarks.teams DATA [--crowds a b] [--sets a b] [--seeds 5]
 
 For a crowd, DATA/NAME holds annotations.csv (id, worker, label) and truth.csv (id, label). For a
 set it holds pool.csv, of which 1,000 random items are labelled and 5% of those flipped.

@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader, RandomSampler, TensorDataset
 
 from benchmarks.deep.inputs import MNIST_SHAPE, images, parser
 from benchmarks.methods.inputs import draw_labels
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 from sslcore.neural.base import NeuralClassifier
 from sslcore.neural.device import choose_device

@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.deep.inputs import INDUCTIVE, MNIST_SHAPE, images, parser
 from benchmarks.methods.inputs import draw_labels
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 from sslcore.neural.base import NeuralClassifier
 from sslcore.neural.batches import Batch

@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 
 from benchmarks.deep.inputs import columns, parser
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 from sslcore.graphs import edge_list_graph
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.deep.inputs import INDUCTIVE, columns, parser
 from benchmarks.methods.inputs import draw_labels
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 from sslcore.features.encoder import DEFAULT_ENCODERS, embed
 from sslcore.neural.base import NeuralClassifier

@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 from sslcore.arrays import Matrix
 from sslcore.graphs import knn_graph

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.methods.inputs import draw_labels, fashion_mnist
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 
 PEERS = {

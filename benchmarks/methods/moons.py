@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.methods.inputs import draw_labels
-from benchmarks.methods.table import print_header, print_row
+from benchmarks.report import print_header, print_row
 from sslcore import catalog
 from sslcore.graphs import knn_graph
 from sslcore.transductive.poisson import SOLVERS
