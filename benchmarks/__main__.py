@@ -23,6 +23,7 @@ BENCHMARKS = {
     "library": [],
     "data_in_out": [],
     "load": [],
+    "lease_cost": [],
     "faults": [],
     "scale": [],
     "round_speed": [],

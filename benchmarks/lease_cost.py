@@ -11,13 +11,11 @@ import argparse
 import io
 import os
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-import django
 from django.core.management import call_command
 from django.db import connection
 
@@ -27,14 +25,15 @@ from tests.servers import Postgres
 SMALL, CYCLES, LEFT_OPEN = 10_000, 100, 300
 
 
-def states(folder: Path, large: int) -> Iterator[list[str]]:
-    from labeling.models import Answer, Dataset, Item, Query  # These exist only after the setup.
-    from labeling.services import access, answers, deletion, labels, people, queries
+def states(large: int) -> Iterator[list[str]]:
+    from benchmarks.in_process import HOME, sign_in  # Only once the database is chosen.
+    from labeling.models import Answer, Dataset, Item, Query
+    from labeling.services import access, answers, deletion, labels, queries
 
-    user = people.create_user(name="benchmark")
+    user, _ = sign_in()
 
     def imported(count: int) -> Dataset:
-        path, name = folder / "texts.csv", str(count)
+        path, name = Path(HOME.name, "texts.csv"), str(count)
         path.write_text("text\n" + "".join(f"text {number}\n" for number in range(count)))
         options = ["--classes", "a", "b", "--owner", user.username]
         call_command("import", name, str(path), *options, stdout=io.StringIO())
@@ -95,14 +94,9 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=1_000_000)
     options = parser.parse_args()
     with ExitStack() as stack:
-        home, url = stack.enter_context(tempfile.TemporaryDirectory()), ""
         if options.database == "postgresql":
-            url = stack.enter_context(Postgres("-c autovacuum=off")).url
-        os.environ.update(FEWLABEL_HOME=home, DATABASE_URL=url, REDIS_URL="")
-        os.environ["DJANGO_SETTINGS_MODULE"] = "labeling.settings"
-        django.setup()
-        call_command("migrate", verbosity=0)
-        table([options.database, "Lease, median", "Answer"], states(Path(home), options.items))
+            os.environ["DATABASE_URL"] = stack.enter_context(Postgres("-c autovacuum=off")).url
+        table([options.database, "Lease, median", "Answer"], states(options.items))
     print(machine())
 
 
