@@ -1,5 +1,6 @@
 """Django settings. Everything an operator may change comes from the environment."""
 
+import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
@@ -78,6 +79,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TEXT_ENCODER = env.str("FEWLABEL_TEXT_ENCODER", "")
 # Likewise; "none" keeps image data sets on pixel features.
 IMAGE_ENCODER = env.str("FEWLABEL_IMAGE_ENCODER", "")
+# Else a download would tell the hub about this machine's libraries.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Whether slower methods take turns against the blend in the background.
 CHALLENGERS = env.bool("FEWLABEL_CHALLENGERS", True)

@@ -1,14 +1,16 @@
 import re
 
 import pytest
+from django.apps import apps
 from django.db import transaction
 from rest_framework.test import APIClient
 
-from labeling.models import Token
+from labeling.models import Item, Token
+from labeling.services.accounts import set_rights
 from labeling.services.people import issue_token, redeem_sign_in_link
 from tests.service.client import Client, Remote
 from tests.service.contract import check_reply, operations
-from tests.service.world import World
+from tests.service.world import URL, World
 
 ROLES = ["annotator", "reviewer", "owner"]
 # The least role for each call. None is any user with a token.
@@ -77,12 +79,20 @@ def test_each_role_may_make_exactly_its_calls(world, role):
     assert got == {name: "allowed" if least in mine else 403 for name, least in LEAST_ROLE.items()}
 
 
-@pytest.mark.parametrize("who", ["stranger", "owner of another", "removed member"])
-def test_other_peoples_data_does_not_exist(world, who):
+@pytest.mark.parametrize(
+    "who", ["stranger", "owner of another", "removed member", "admin, while it is being deleted"]
+)
+def test_other_peoples_data_does_not_exist(world, who, monkeypatch):
     holder = "reviewer" if who == "removed member" else "owner"
     client = world.members[holder].client if who == "removed member" else Client("outsider")
     if who == "removed member":
         world.dataset.call("delete", "members/reviewer/")
+    if who == "admin, while it is being deleted":
+        client, holder = world.dataset.client, "owner"
+        set_rights(name=client.name, rights="admin")
+        monkeypatch.setattr("labeling.services.deletion.AT_ONCE", 0)
+        world.dataset.call("delete")
+        assert Item.objects.exists()
     assert client.call("get", "datasets/")["results"] == []
     if who == "owner of another":
         client.create("text", "ab")
@@ -115,6 +125,15 @@ def test_not_even_an_owner_acts_in_another_members_name(world):
     assert got and got == dict.fromkeys(got, 404)
 
 
+def test_no_call_changes_anything_for_a_browser_without_its_csrf_token(world):
+    browser = APIClient(enforce_csrf_checks=True)
+    browser.force_login(world.dataset.client.user)
+    changing = [each for each in calls() if each["method"] != "get"]
+    assert {world.send(browser, each, world.parts_for(each)).status_code for each in changing} == {
+        403
+    }
+
+
 def test_an_admin_owns_every_data_set(texts):
     assert (
         Remote(Client("root", admin=True), texts.id).call("patch", "", {"budget": 5})["budget"] == 5
@@ -125,9 +144,22 @@ def test_the_last_owner_cannot_step_down(texts):
     texts.call("post", "members/", {"user": "owner", "role": "annotator"}, status=409)
 
 
-def test_tokens_are_stored_hashed_and_serve_one_purpose(owner):
+def test_a_copy_of_the_database_holds_no_secret(texts, owner):
+    secrets = [
+        owner.call("post", "account/tokens/", {"name": "script"})["token"],
+        issue_token(user=owner.user, use=Token.Use.SIGN_IN),
+        texts.call("post", "invitations/", {"role": "owner"})["secret"],
+        texts.call("post", "webhooks/", {"url": URL})["secret"].removeprefix("whsec_"),
+        "plum-kettle-41",
+    ]
+    owner.call("post", "account/password/", {"new": secrets[-1]})
+    stored = repr([list(model._base_manager.values()) for model in apps.get_models()])
+    assert URL in stored
+    assert not [secret for secret in secrets if secret in stored]
+
+
+def test_a_token_serves_one_purpose(owner):
     link = issue_token(user=owner.user, use=Token.Use.SIGN_IN)
-    assert not Token.objects.filter(digest__contains=link).exists()
     as_api_token = APIClient(headers={"Authorization": f"Bearer {link}"})
     assert as_api_token.get("/api/v1/datasets/").status_code == 401
     assert redeem_sign_in_link(link) == owner.user

@@ -70,6 +70,18 @@ def test_a_message_is_signed_over_its_id_time_and_body(hook, receiver, work):
     assert [(each["state"], each["status"]) for each in hook.deliveries()] == [("delivered", 204)]
 
 
+def test_a_worker_with_another_key_says_so_and_sends_nothing_until_it_is_mended(
+    hook, receiver, settings
+):
+    hook.emit("dataset.done")
+    key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
+    sweep()
+    assert "FEWLABEL_SECRET_KEY" in hook.deliveries()[0]["error"] and not receiver.got
+    settings.SECRET_KEY = key
+    time_passes()
+    assert len(receiver.got) == 1
+
+
 @pytest.mark.long
 def test_a_whole_job_raises_every_event(hook, receiver, work):
     content, truth = blobs()
