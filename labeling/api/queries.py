@@ -10,7 +10,7 @@ from labeling.api.pages import Page
 from labeling.api.shapes import Body, Id, OpenReply, Reply
 from labeling.models import Answer, Dataset, Item, Query
 from labeling.models.team import Doubt
-from labeling.services import answers, history, overview, queries, review
+from labeling.services import answers, asked, history, queries, review
 from labeling.services.access import Role
 
 QUERY = "queries/<int:query_id>/"
@@ -118,7 +118,7 @@ def lease_queries(call: Call) -> list[dict[str, Any]]:
 
     Asking again renews your unanswered ones and tops them up to `count`.
     """
-    return overview.describe_queries(call.dataset, queries.lease_queries(**call.scope, **call.body))
+    return asked.describe_queries(call.dataset, queries.lease_queries(**call.scope, **call.body))
 
 
 @routes.post(QUERY + "answer/", role=Role.ANNOTATOR, body=NewAnswer, reply=AnswerReply)
@@ -141,7 +141,7 @@ def skip_query(call: Call, query_id: int) -> dict[str, Any]:
 def undo_query(call: Call, query_id: int) -> dict[str, Any]:
     """Take back your answer or skip, and get the query again."""
     query = answers.undo_query(user=call.user, query_id=query_id)
-    (again,) = overview.describe_queries(query.dataset, [query])
+    (again,) = asked.describe_queries(query.dataset, [query])
     return again | {"counts": query.dataset.counts}
 
 
@@ -193,7 +193,7 @@ def list_skipped(call: Call) -> Page:
 
 
 def shown_item(dataset: Dataset, item: Item) -> dict[str, Any]:
-    return overview.describe_item(item, dataset.columns_with("feature", "extra"))
+    return asked.describe_item(item, dataset.columns_with("feature", "extra"))
 
 
 def _entry(call: Call, answer: Answer, latest: Answer) -> dict[str, Any]:

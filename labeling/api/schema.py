@@ -26,6 +26,7 @@ FAILURES = {
     413: "The request is over a limit on size.",
     415: "The body has the wrong Content-Type.",
     429: "Too many calls. `Retry-After` gives the seconds to wait.",
+    503: "The database or the files are out of reach, or the disk is full. Try again shortly.",
 }
 
 
@@ -68,7 +69,9 @@ class EndpointSchema(AutoSchema):
         return {"x-role": role.value} if role else {}
 
     def get_override_parameters(self) -> list[Any]:
-        wait = OpenApiParameter("Retry-After", int, OpenApiParameter.HEADER, response=[409, 429])
+        wait = OpenApiParameter(
+            "Retry-After", int, OpenApiParameter.HEADER, response=[409, 429, 503]
+        )
         return [wait, *filter(None, [self.endpoint.params])]
 
     def get_request_serializer(self) -> Any:

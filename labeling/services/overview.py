@@ -2,11 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
-from django.urls import reverse
-
-from labeling.models import Audit, Certificate, Dataset, Item, Job, LabelClass, Query, Round
-from labeling.prepared import prepared
+from labeling.models import Audit, Certificate, Dataset, Job, Round
 from labeling.services.browsing.stored import count_labels
 from labeling.services.overlap import disagreement
 from sslcore.gate.promise import CONFIDENCE
@@ -35,10 +31,8 @@ def next_step(dataset: Dataset) -> str:
             return (
                 "Later answers used up a certificate's margin. A few blind answers will renew it."
             )
-        return (
-            f"{audit.evidence['rows']:,} predicted labels are being audited. "
-            f"About {audit.evidence['answers_needed']:,} more answers should decide."
-        )
+        # Nothing that moves with an answer: the labelling screen would betray the predictions.
+        return f"Keep labelling. Your answers now audit {audit.evidence['rows']:,} predictions."
     if not dataset.open_count:
         return "Nothing is left to label. Export the labels."
     if dataset.answers_left == 0:
@@ -48,7 +42,9 @@ def next_step(dataset: Dataset) -> str:
     if too_noisy := disagreement(dataset).advice:
         return too_noisy
     latest = dataset.rounds.succeeded().last()
-    return latest.report["advice"] if latest else "Keep labelling; the first model is on its way."
+    if latest is None or latest.report.get("labels") == 0:
+        return "Keep labelling; the first model is on its way."
+    return latest.report["advice"]
 
 
 def problems(dataset: Dataset) -> list[str]:
@@ -116,39 +112,4 @@ def describe_certificate(certificate: Certificate) -> dict[str, Any]:
             "estimates, and items that arrived later are not covered."
         ),
         "classes": [each | {"name": names[each["id"]]} for each in evidence["classes"]],
-    }
-
-
-def describe_queries(dataset: Dataset, queries: list[Query]) -> list[dict[str, Any]]:
-    suggested = {label for query in queries for label, _ in query.suggestions}
-    names = dict(_class_names(list(suggested)))
-    order = dataset.columns_with("feature", "extra")
-    return [
-        {
-            "id": query.pk,
-            "reason": query.reason,
-            "item": describe_item(query.item, order),
-            "suggestions": [
-                {"label": names[label], "probability": probability}
-                for label, probability in query.suggestions
-                if label in names
-            ],
-        }
-        for query in queries
-    ]
-
-
-@prepared
-def _class_names(ids: list[int]) -> QuerySet[LabelClass, tuple[int, str]]:
-    return LabelClass.objects.active().filter(pk__in=ids).values_list("id", "name")
-
-
-def describe_item(item: Item, columns: list[str]) -> dict[str, Any]:
-    return {
-        "id": item.pk,
-        "external_id": item.external_id,
-        "data": {name: item.data[name] for name in columns if name in item.data},
-        "image": reverse("item-image", args=[item.pk]) if item.image else None,
-        "thumbnail": reverse("item-thumbnail", args=[item.pk]) if item.image else None,
-        "synthetic": item.synthetic,
     }

@@ -164,8 +164,8 @@ def _take(
         return taken
     items = _at_random(dataset, skipper, count - len(taken))
     return taken + [
-        Query(dataset=dataset, item_id=item, group=group, reason=Query.Reason.COVERAGE, rank=rank)
-        for rank, (group, item) in enumerate(items.items(), len(taken))
+        Query(dataset=dataset, item_id=item, group=group, reason=Query.Reason.COVERAGE)
+        for group, item in items.items()
     ]
 
 

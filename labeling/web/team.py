@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from labeling.models import Dataset
 from labeling.models.team import Doubt
-from labeling.services import overview, review, team
+from labeling.services import asked, review, team
 from labeling.services.access import Role
 from labeling.web.labelling import outbox_name
 from labeling.web.pages import dataset_page, show, user_of
@@ -66,7 +66,7 @@ def _shown(dataset: Dataset, case: review.Case) -> dict[str, Any]:
     said = [suggestion and suggestion.name, *(answer.label_name for answer in case.answers)]
     others = [name for name in dict.fromkeys(said) if name and name != current]
     return vars(case) | {
-        "item": overview.describe_item(item, dataset.columns_with("feature")),
+        "item": asked.describe_item(item, dataset.columns_with("feature")),
         "current": current,
         "others": others[: MOST_OPTIONS - 1],
     }

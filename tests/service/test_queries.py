@@ -26,6 +26,7 @@ def test_asking_twice_gives_the_same_queries_and_others_get_different_ones(texts
     mine = texts.queries(8)
     assert texts.queries(8) == mine
     assert texts.queries(10)[:8] == mine
+    assert texts.queries(10)[:8] == mine, "A reload must show the item that was on the screen."
     assert not set(ids(mine)) & set(ids(texts.join("other").queries(20)))
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from labeling.models import Answer, Dataset, Item, LabelClass
+from labeling.services.asked import describe_item
 from labeling.services.browsing.atlas import SIDE
 from labeling.services.browsing.finding import Found, places_shown
 from labeling.services.browsing.shown import OPEN, SOURCES
-from labeling.services.overview import describe_item
 
 MOST_POINTS = 20_000
 # Hues this far apart never repeat, and classes that are near in order get distant ones.
