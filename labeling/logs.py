@@ -16,10 +16,10 @@ from django.http import HttpRequest
 _subject: ContextVar[dict[str, Any]] = ContextVar("subject")
 _SECRETS = re.compile(
     r"""
-      (?<=/sign-in/)[\w-]+ | (?<=/join/)[\w-]+  # Links that let someone in.
-    | [0-9a-f]{48,}                             # Their secrets, and API tokens.
+      (?:(?<=/sign-in/)|(?<=/join/)|(?<=/welcome/))[\w-]+  # Links that let someone in.
+    | [0-9a-f]{48,}  # Their secrets, and API tokens.
     | (?<=Bearer\ )\S+ | whsec_[\w+/=]+
-    | (?<=://)[^\s/@:]*:[^\s/]*(?=@)            # The password in a server's URL.
+    | (?<=://)[^\s/@:]*:[^\s/]*(?=@)  # The password in a server's URL.
     """,
     re.VERBOSE,
 )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,10 @@ import pytest
 
 def find_program(*names):
     """The path of the first that is installed. Without one, skip; in CI, fail."""
-    # Debian keeps PostgreSQL's programs off the PATH.
-    folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin")))]
+    # Debian keeps PostgreSQL's programs off the PATH, and so does Docker its Compose plugin.
+    postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    plugins = [Path(sys.prefix, "compose/bin"), *Path("/usr").glob("lib*/docker/cli-plugins")]
+    folders = [*map(str, plugins), os.environ["PATH"], *map(str, postgres)]
     for name in names:
         if path := shutil.which(name, path=os.pathsep.join(folders)):
             return path

@@ -41,9 +41,10 @@ def _takes_connections(port):
 class Postgres:
     """With a `password`, it has a database `fewlabel` that asks for it, as the official image."""
 
-    def __init__(self, options="-c fsync=off", password=None):
+    def __init__(self, options="-c fsync=off", port=None, password=None, initdb="--locale=C.UTF-8"):
         self.programs = Path(find_program("initdb")).resolve().parent
-        self.port, self.options, self.password = free_port(), options, password
+        self.port, self.options, self.password = port or free_port(), options, password
+        self.initdb = initdb.split()
         self.url = f"postgres://fewlabel@127.0.0.1:{self.port}/postgres"
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
@@ -56,7 +57,7 @@ class Postgres:
         if self.password:
             (self.folder / "password").write_text(self.password)
             access = ["--auth-local=trust", "--auth-host=scram-sha-256", "--pwfile=password"]
-        self._run("initdb", "data", "-U", "fewlabel", "--locale=C.UTF-8", "-N", *access)
+        self._run("initdb", "data", "-U", "fewlabel", "-N", *self.initdb, *access)
         self.start()
         if self.password:
             self._run("createdb", "-h", self.folder, "-p", str(self.port), "-U", "fewlabel")

@@ -53,6 +53,8 @@ def bulk_load(tables: list[Table]) -> Iterator[None]:
     """Inside a transaction. PostgreSQL checks a new foreign key with one join, and a standing one
     with a query for each row, so the keys are dropped and made again."""
     if connection.vendor != "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size=-256000")  # The indexes fill in the order of hashes.
         yield
         return
     names = [table._meta.db_table for table in tables]

@@ -20,7 +20,7 @@ from labeling.backups import archive, databases, tables
 from labeling.errors import BadInput, Conflict
 from labeling.home import replace_key
 from labeling.models import Dataset, Import, Job, Token, User
-from labeling.services import jobs
+from labeling.services import jobs, recovery
 
 _FOLDERS = ("datasets", archive.UPLOADS)
 # Workers unpickle caches, so a backup must not be able to write one.
@@ -137,7 +137,7 @@ def _remove_caches() -> None:
 def _resume() -> None:
     """Nobody is running the jobs that were running, and a round makes the caches again."""
     Job.objects.filter(kind=Job.Kind.ASSIST).delete()
-    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
+    Job.objects.running().update(**recovery.interrupted())
     # A link that has been used since would work a second time.
     Token.objects.exclude(use=Token.Use.API).delete()
     for dataset in Dataset.objects.filter(item_count__gt=0):

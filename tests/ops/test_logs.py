@@ -43,6 +43,7 @@ def test_a_terminal_gets_text(monkeypatch):
     [
         "GET /sign-in/s3cret/?next=/",
         "/join/s3cret/",
+        "/welcome/s3cret/",
         "Authorization: Bearer s3cret",
         "whsec_s3cret+/=",
         "Cannot connect to redis://:s3cret@host:6379//",

@@ -7,12 +7,11 @@ import pytest
 
 from tests.files.samples import image, json_lines, zipped
 from tests.service.test_exports import awkward_rows
-from tests.system.test_real_servers import database_url  # noqa: F401
 
 pytestmark = pytest.mark.long
 
 
-def test_files_go_in_and_out_unchanged_on_postgresql(database_url, install):  # noqa: F811
+def test_files_go_in_and_out_unchanged_on_postgresql(database_url, install):
     install.env |= {"DATABASE_URL": database_url}
     install.run("migrate")
 

@@ -4,21 +4,21 @@ import threading
 
 import pytest
 
+from tests.servers import free_port, redis_server
 from tests.service.receiver import Receiver
 from tests.system.install import Http, wait_for
-from tests.system.test_real_servers import database_url, free_port, start_redis  # noqa: F401
 
 pytestmark = pytest.mark.long
 
 
-def test_a_message_that_failed_is_sent_again_by_a_celery_worker(database_url, install):  # noqa: F811
+def test_a_message_that_failed_is_sent_again_by_a_celery_worker(database_url, install):
     port = free_port()
     install.env |= {
         "DATABASE_URL": database_url,
         "REDIS_URL": f"redis://127.0.0.1:{port}",
         "FEWLABEL_WEBHOOK_NETWORKS": "127.0.0.1",
     }
-    start_redis(install, port)
+    install.enter_context(redis_server(port))
     install.run("migrate")
     install.start("worker")
     api = Http(install.serve()[1], install.run("adduser", "owner").split()[-1])
