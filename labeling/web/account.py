@@ -17,8 +17,8 @@ from django.views.decorators.http import require_GET
 
 from labeling import limits
 from labeling.services import accounts, invitations, passwords, people
+from labeling.web.fields import RowForm
 from labeling.web.pages import page, posted, refusals_in, show, user_of
-from labeling.web.settings_forms import RowForm
 
 PASSWORD_HELP = "At least 8 characters, and not a common password."
 # Marks a browser in which a user has signed in. It signs nobody in.

@@ -10,14 +10,14 @@ from django.shortcuts import get_object_or_404, redirect
 from labeling.models import Dataset, User
 from labeling.services import classes, overview, proposals
 from labeling.services.access import Role
-from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
-from labeling.web.settings_forms import (
+from labeling.web.class_forms import (
     ArchiveForm,
     ClassForm,
     MergeForm,
     NewClassesForm,
     VerdictForm,
 )
+from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
 
 
 @dataset_page(Role.OWNER)
@@ -42,7 +42,7 @@ def class_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         form=form,
         verdict=verdict,
         proposed=list(alike.values()),
-        classes=overview.class_counts(dataset),
+        classes=sorted(overview.class_counts(dataset), key=lambda each: each["name"].casefold()),
     )
 
 

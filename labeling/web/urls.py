@@ -11,6 +11,7 @@ from labeling.web import (
     home,
     imports,
     labelling,
+    members,
     model,
     overview,
     selections,
@@ -42,8 +43,8 @@ dataset = [
     path("settings/", settings.general, name="settings"),
     path("settings/classes/", classes.class_list, name="classes"),
     path("settings/classes/<int:class_id>/", classes.class_page, name="class"),
-    path("settings/members/", settings.members, name="members"),
-    path("settings/members/revoke/", settings.revoke_invitation, name="revoke-invitation"),
+    path("settings/members/", members.members, name="members"),
+    path("settings/members/revoke/", members.revoke_invitation, name="revoke-invitation"),
     path("settings/webhooks/", webhooks.manage, name="webhooks"),
     path("settings/delete/", settings.delete, name="delete"),
 ]
