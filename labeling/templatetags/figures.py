@@ -36,6 +36,11 @@ def points_over(share: float | None, other: float | None) -> str:
 
 
 @register.filter
+def roughly(estimate: int) -> int:
+    return int(float(f"{estimate:.2g}"))
+
+
+@register.filter
 def over(part: int, whole: int) -> float:
     return part / whole if whole else 0
 

@@ -15,7 +15,8 @@ from labeling.web.pages import dataset_page, show
 @dataset_page(Role.ANNOTATOR)
 def page(request: HttpRequest, dataset: Dataset, certificate_id: int) -> HttpResponse:
     number, described = _numbered(dataset, certificate_id)
-    return show(request, "certificate.html", dataset, number=number, c=described)
+    context = {"number": number, "c": described, "total_risk": 1 - described["confidence"]}
+    return show(request, "certificate.html", dataset, **context)
 
 
 @dataset_page(Role.ANNOTATOR)

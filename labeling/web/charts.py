@@ -73,7 +73,7 @@ class Curve(Chart):
 
 
 def forecast_chart(forecast: Sequence[Mapping[str, int]], items: int) -> Chart | None:
-    """Accepted labels against answers, on a scale that reaches all the data set's items."""
+    """Accepted labels against answers, on a scale that reaches `items`."""
     if not forecast:
         return None
     pairs = sorted((point["answers"], point["accepted"]) for point in forecast)

@@ -37,7 +37,7 @@ def export_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
             return cast(HttpResponse, as_attachment(download))
     return show(
         request,
-        "imports/export.html",
+        "export.html",
         dataset,
         refusals=form.non_field_errors(),
         formats=[(name, *TITLES[name]) for name in exports.formats_for(dataset)],

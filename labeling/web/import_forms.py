@@ -8,6 +8,7 @@ from django import forms
 from labeling.files.encodings import ENCODINGS
 from labeling.files.layout import Layout
 from labeling.models import Dataset
+from labeling.web.fields import LinesField
 
 # Django takes 1,000 fields in a request, and nobody ticks that many boxes.
 MOST_BOXES = 200
@@ -35,11 +36,11 @@ class ColumnsForm(forms.Form):
     """Columns are sent by position, because a browser changes line breaks in a name."""
 
     text_column = forms.ChoiceField(required=False)
-    label_column = forms.ChoiceField(required=False)
-    id_column = forms.ChoiceField(required=False)
+    label_column = forms.ChoiceField(required=False, help_text="Labels that you have already.")
+    id_column = forms.ChoiceField(required=False, help_text="Names each item, if a column does.")
     vector_column = forms.ChoiceField(label="Your own vectors", required=False)
     more_text = forms.MultipleChoiceField(
-        label="Join to the text", required=False, widget=forms.CheckboxSelectMultiple
+        label="Also read as part of the text", required=False, widget=forms.CheckboxSelectMultiple
     )
     features = forms.MultipleChoiceField(
         label="Learn from", required=False, widget=forms.CheckboxSelectMultiple
@@ -104,15 +105,13 @@ class NewDatasetForm(ColumnsForm):
         choices=[(Dataset.Kind.TEXT, "A text"), (Dataset.Kind.TABLE, "A table row")],
         widget=forms.RadioSelect,
     )
-    classes = forms.CharField(
+    classes = LinesField(
         label="Add classes",
         required=False,
-        help_text="One a line. You need at least two in all.",
-        widget=forms.Textarea({"rows": 4, "dir": "auto"}),
+        help_text="One a line, and at least two in all. List them all now if you can: "
+        "a class that is added after an audit withdraws its certificate.",
+        rows=5,
     )
-
-    def clean_classes(self) -> list[str]:
-        return [line for line in self.cleaned_data["classes"].splitlines() if line.strip()]
 
 
 class AdditionForm(ColumnsForm):

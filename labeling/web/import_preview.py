@@ -19,6 +19,7 @@ from labeling.web.pages import user_of
 SHOWN_ROWS = 8
 SHOWN_COLUMNS = 40
 SHOWN_CLASSES = 200
+FEW_ROWS = 500
 
 
 class Draft:
@@ -74,10 +75,12 @@ class Draft:
         sample = self.reading.sample[:SHOWN_ROWS]
         return context | {
             "preview": self.preview,
+            "few": context["first_file"] and self.preview.whole and self.preview.rows < FEW_ROWS,
             "notes": self.reading.notes().get("notes", []),
             "columns": [(name, roles.get(name, "")) for name in shown],
+            "unused": any(name not in roles for name in shown),
             "more_columns": len(table.columns) - len(shown),
-            "rows": [[as_text(row.get(name)) for name in shown] for row in sample],
+            "rows": [[(as_text(row.get(n)), n in roles) for n in shown] for row in sample],
             "classes": self.preview.classes[:SHOWN_CLASSES],
             "more_classes": len(self.preview.classes[SHOWN_CLASSES:]),
         }

@@ -13,7 +13,7 @@ from labeling.errors import BadInput, NotFound, Refusal, UnclearEncoding
 from labeling.files.pictures import CONTENT_TYPES, THUMBNAIL
 from labeling.models import Dataset, User
 from labeling.services import classes, datasets, imports
-from labeling.services.access import Role
+from labeling.services.access import Role, require_creator
 from labeling.web.import_forms import AdditionForm, FileForm, NewDatasetForm
 from labeling.web.import_preview import SHOWN_ROWS, Draft
 from labeling.web.pages import dataset_page, page, posted, refusals_in, show, user_of
@@ -21,6 +21,7 @@ from labeling.web.pages import dataset_page, page, posted, refusals_in, show, us
 
 @page
 def choose_first_file(request: HttpRequest) -> HttpResponse:
+    require_creator(user_of(request))
     return _choose(request, None)
 
 
@@ -101,8 +102,8 @@ def _choose(request: HttpRequest, dataset: Dataset | None) -> HttpResponse:
 def _create(user: User, draft: Draft, form: NewDatasetForm) -> Dataset:
     assert draft.reading and draft.preview
     names = [name for name, _ in draft.preview.classes] + form.cleaned_data["classes"]
-    if not names:
-        raise BadInput("The file has no labels yet, so type at least two classes.")
+    if len(names) < 2:
+        raise BadInput("Type at least two classes, each on a line of its own.")
     dataset = datasets.create_dataset(
         user=user, name=form.cleaned_data["name"], kind=draft.reading.kind, classes=names
     )

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from labeling import limits
 from labeling.models import Dataset, LabelClass, User
 from labeling.services.access import Role
+from labeling.services.overview import next_step
 from labeling.web.keys import assign_keys
 from labeling.web.pages import dataset_page, show, user_of
 
@@ -28,7 +29,8 @@ def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "hasSkipped": dataset.queries.skipped().filter(user=user).exists(),
     }
     context = {"classes": classes, "by_key": by_key, "name_length": limits.NAME_CHARACTERS}
-    return show(request, "label/page.html", dataset, setup=setup, **context)
+    context |= {"setup": setup, "next_step": next_step(dataset)}
+    return show(request, "label/page.html", dataset, **context)
 
 
 def outbox_name(user: User, dataset: Dataset) -> str:

@@ -1,5 +1,6 @@
 """The trained model: try it on new items, and download it."""
 
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -16,20 +17,22 @@ from labeling.services.access import Role
 from labeling.services.ingest import NewItem
 from labeling.services.predictions import MOST_ITEMS
 from labeling.web.excerpts import excerpt
+from labeling.web.fields import LinesField
 from labeling.web.pages import dataset_page, posted, refusals_in, show, user_of
 
 SHOWN = 100
 WAIT_SECONDS = 3
+CLOSE_CALL = 0.2
 # No column is called "label", so that importing the file never makes these human labels.
 _OURS = ("id", "suggestion", "confidence")
 
 
 class NewItemsForm(forms.Form):
-    texts = forms.CharField(
-        required=False, widget=forms.Textarea({"rows": 4, "dir": "auto"}), help_text="One a line."
-    )
+    texts = LinesField(required=False, rows=4)
     file = forms.FileField(
-        required=False, help_text=f"Any that an import reads, with up to {MOST_ITEMS:,} items."
+        required=False,
+        help_text=f"CSV, Excel, JSON or Parquet with this data set's columns, "
+        f"and up to {MOST_ITEMS:,} rows.",
     )
 
     def __init__(self, dataset: Dataset, *sent: Any) -> None:
@@ -43,7 +46,7 @@ class NewItemsForm(forms.Form):
             self.fields["file"].label = "Or a file"
 
     def items(self) -> list[NewItem]:
-        lines = [line for line in self.cleaned_data.get("texts", "").splitlines() if line.strip()]
+        lines = self.cleaned_data.get("texts", [])
         if bool(lines) == bool(self.cleaned_data["file"]):
             either = "Type some texts or choose a file, but not both."
             raise BadInput(either if "texts" in self.fields else "Choose a file.")
@@ -71,12 +74,12 @@ def prediction(request: HttpRequest, dataset: Dataset, prediction_id: int) -> Ht
     results, columns = found.results or [], dataset.columns_with("feature")
     named = dataset.kind == Dataset.Kind.TABLE
     rows = [
-        each | {"item": _summary(each["data"], columns, named), "next": _runner_up(each)}
+        each | {"item": _summary(each["data"], columns, named)} | _runner_up(each)
         for each in results[:SHOWN]
     ]
-    return show(
-        request, "model/prediction.html", dataset, prediction=found, rows=rows, count=len(results)
-    )
+    tally = Counter(each["label"] for each in results if each["label"] is not None)
+    context = {"rows": rows, "count": len(results), "tally": tally.most_common()}
+    return show(request, "model/prediction.html", dataset, prediction=found, **context)
 
 
 @dataset_page(Role.REVIEWER)
@@ -115,6 +118,9 @@ def _summary(data: dict[str, Any], columns: list[str], named: bool) -> str:
     return "".join(piece for piece, _ in excerpt(data, shown, "", named=named))
 
 
-def _runner_up(result: dict[str, Any]) -> tuple[str, float] | None:
+def _runner_up(result: dict[str, Any]) -> dict[str, Any]:
     ranked = sorted(result["probabilities"].items(), key=lambda pair: -pair[1])
-    return ranked[1] if len(ranked) > 1 else None
+    if len(ranked) < 2:
+        return {}
+    first, second = ranked[0][1], ranked[1][1]
+    return {"next": ranked[1], "unsure": first < 0.5 or first - second < CLOSE_CALL}

@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from labeling.errors import Conflict
-from labeling.models import Audit, Dataset
+from labeling.models import Audit, Dataset, Job
 from labeling.services import challenges, datasets, trends, workers
 from labeling.services import overview as facts
 from labeling.services.access import Role, role_of
@@ -20,7 +20,7 @@ from labeling.web.pages import dataset_page, show, user_of
 from labeling.web.wording import JOB_TITLES
 
 SHOWN_FILES = 5
-SHOWN_JOBS = 8
+SHOWN_JOBS = 50
 
 
 @dataset_page(Role.ANNOTATOR)
@@ -42,7 +42,7 @@ def audit_now(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     except Conflict as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, "The next round will audit the confident part, if there is one.")
+        messages.success(request, "An audit of the surest labels starts shortly, if it could pass.")
     return redirect("dataset", dataset.pk)
 
 
@@ -66,24 +66,44 @@ def _state(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:
     }
     if role_of(user_of(request), dataset) == Role.ANNOTATOR:
         return state
-    shown_jobs = dataset.jobs.unfinished().filter(kind__in=JOB_TITLES)
     leaderboard = report.get("leaderboard", [])
+    if not any(row["answers"] or row["error"] for row in leaderboard):
+        leaderboard = []
+    # No round runs during an audit or after the last item, so its outlook would be stale.
+    outlook = report if state["phase"] == "learning" else {}
     return (
         state
         | _balance(dataset)
+        | _background_work(dataset)
         | {
-            "jobs": shown_jobs.select_related("subject").order_by("id")[:SHOWN_JOBS],
             "proposals": dataset.proposals.open().count(),
             "failed_audit": _failed_audit(dataset),
             "round": latest,
             "report": report,
             "leaderboard": sorted(leaderboard, key=lambda row: -(row["accuracy"] or 0)),
             "challengers": challenges.challengers(dataset),
-            "forecast": forecast_chart(report.get("forecast", []), dataset.item_count),
+            "forecast": forecast_chart(
+                outlook.get("forecast", []), dataset.open_count + dataset.accepted_count
+            ),
+            "suggested_target": outlook.get("suggested_target"),
             "curve": accuracy_chart(trends.accuracy_curve(dataset)),
             "confusions": trends.confusions(dataset),
         }
     )
+
+
+def _background_work(dataset: Dataset) -> dict[str, Any]:
+    """A long job goes back to the queue between its steps, and keeps its progress there."""
+    shown = dataset.jobs.unfinished().filter(kind__in=JOB_TITLES).select_related("subject")
+    jobs = list(shown.order_by("id")[:SHOWN_JOBS])
+    begun = [job for job in jobs if job.state == Job.State.RUNNING or job.progress]
+    kinds, under_way = dict.fromkeys(job.kind for job in jobs), {job.kind for job in begun}
+    plain = "pixels" if dataset.kind == Dataset.Kind.IMAGE else "words"
+    return {
+        "begun": begun,
+        "waiting": [kind for kind in kinds if kind not in under_way],
+        "embedding": plain if Job.Kind.EMBED in kinds else "",
+    }
 
 
 def _balance(dataset: Dataset) -> dict[str, Any]:

@@ -33,8 +33,7 @@ def dataset_page(role: Member.Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def with_dataset(request: HttpRequest, dataset_id: int, **arguments: int) -> HttpResponse:
-            dataset = access.get_dataset(user=user_of(request), dataset_id=dataset_id)
-            access.require(user_of(request), dataset, role)
+            dataset = access.get_dataset(user=user_of(request), dataset_id=dataset_id, role=role)
             return view(request, dataset, **arguments)
 
         return page(with_dataset)

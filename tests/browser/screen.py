@@ -24,6 +24,7 @@ def press(page, key):
 def saved(page, dataset):
     """Each text's label on the server, once the page says that all are there."""
     expect(page.locator("#save-state")).to_have_text("All saved")
-    answers = dataset.answers.standing().values_list("item__data__text", "label__name")
+    stored = dataset.answers.standing().values_list("item__data", "label__name")
+    answers = [(data.get("text"), label) for data, label in stored]
     assert len(dict(answers)) == len(answers)
     return dict(answers)

@@ -41,7 +41,7 @@ def test_from_a_dropped_file_to_an_export(page, work):
     assert saved(page, Dataset.objects.get()) == labels | {unclear: None}
 
     page.get_by_role("link", name="Overview", exact=True).click()
-    expect(page.locator(".stats dd")).to_have_text(["3", "0", "1", "3"])
+    expect(page.locator(".stats .figure")).to_have_text(["3", "0", "1", "3"])
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     exported = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())

@@ -73,7 +73,7 @@ def test_markup_line_breaks_and_direction_are_shown_as_written(page, owner):
 def test_a_table_row_keeps_its_column_order_and_a_made_up_one_is_marked(page, owner):
     rows = [{"size": at + 0.5, "2024": at * 1.5, "colour": None} for at in range(5)]
     dataset = scenes.with_rows(owner, "table", rows, ["a", "b"])
-    made_up = dataset.items.create(key="made up", data=rows[0], group=1)
+    made_up = dataset.items.create(data=rows[0], group=1)
     dataset.queries.create(item=made_up, group=1, reason="uncertain", rank=-1)
     open_screen(page, dataset)
     expect(page.locator("#item dt")).to_have_text(["size", "2024", "colour"])
@@ -96,5 +96,5 @@ def test_an_empty_queue_says_why_and_gives_skipped_items_back(page, owner):
     press(page, "1")
     page.get_by_role("button", name="See skipped items again").click()
     assert press(page, "2") == skipped
-    expect(page.locator("#why-empty")).to_have_text("No item is open. Export the labels.")
+    expect(page.locator("#why-empty")).to_have_text("Nothing is left to label. Export the labels.")
     assert saved(page, dataset)[skipped] == "delivery"

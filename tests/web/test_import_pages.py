@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 
-from labeling.models import Dataset, Import
+from labeling.models import Dataset, Import, User
 from labeling.services import classes, imports, people, reading
 from tests.files.samples import image, zipped
 from tests.web.reading import words
@@ -53,7 +53,7 @@ def test_confirming_imports_in_the_background_with_found_and_typed_classes(clien
 
 def test_another_label_column_changes_the_preview(client, owner):
     page = upload(client, "id,text,topic\na,Charged twice,billing\nb,Parcel lost,delivery\n")
-    assert "No labels yet" in words(page)
+    assert "No labels were found" in words(page)
     page = send(client, page, {"kind": "text", "text_column": 1, "label_column": 2})
     assert page.context["classes"] == [("billing", 1), ("delivery", 1)]
     assert not Dataset.objects.exists()
@@ -76,8 +76,8 @@ def test_an_unreadable_file_is_refused_with_its_cause(client, owner, name, conte
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"label_column": "", "classes": ""}, "no labels yet, so type at least two classes"),
-        ({"label_column": "", "classes": "Only one"}, "only one class"),
+        ({"label_column": "", "classes": ""}, "at least two classes"),
+        ({"label_column": "", "classes": "one, two"}, "each on a line of its own"),
         ({"label_column": 1, "classes": "kept"}, "cannot be both text and label"),
         ({"classes": "x" * 300}, "characters long"),
     ],
@@ -186,3 +186,9 @@ def test_the_export_page_downloads_what_was_chosen(client, tickets):
     assert reply.getvalue().splitlines()[0].endswith(b",suggestion,suggestion_confidence")
     refused = client.get(address, {"scope": "human", "file_format": "zip"})
     assert "There is no format 'zip'" in words(refused)
+
+
+def test_a_guest_is_not_offered_a_new_data_set(client, owner):
+    User.objects.update(is_guest=True)
+    assert "Drop a file" not in words(client.get("/"))
+    assert client.get(reverse("new")).status_code == 403

@@ -26,6 +26,8 @@ def test_typed_texts_wait_for_a_worker_then_show_and_download(client, model_page
     assert "Waiting for a worker" in words(client.get(results))
     work()
     assert "&lt;b&gt;late parcel" in client.get(results).text
+    assert "For 2 items" in words(client.get(results))
+    assert [name for name, _ in client.get(results).context["tally"]] == ["delivery", "billing"]
     content = client.get(results.rstrip("/") + ".csv").getvalue().decode("utf-8-sig")
     rows = [(row["text"], row["suggestion"]) for row in csv.DictReader(io.StringIO(content))]
     assert rows == [("<b>late parcel", "delivery"), ("'=charged twice", "billing")]

@@ -25,7 +25,38 @@ def test_a_fresh_data_set_says_what_to_do_first(client, tickets):
     page = overview(client, tickets)
     assert "There are no labels yet. Start labelling" in page
     assert "0% of 6 items labelled" in page
-    assert "Retraining (queued)" in page
+    assert "Waiting: retraining." in page
+    for too_early in ("Leaderboard", "Accuracy", "Forecast", "Audit now", "saved by"):
+        assert too_early not in page
+
+
+def test_a_job_is_listed_once_and_keeps_its_progress_between_its_steps(client, tickets):
+    tickets.jobs.create(kind="round", state="running")
+    tickets.jobs.create(kind="embed", progress=0.4)
+    page = overview(client, tickets)
+    assert "Retraining Computing embeddings 40% You can label meanwhile" in page
+    assert "Waiting" not in page
+
+
+def test_the_owner_sees_why_background_work_is_held_up(client, tickets):
+    tickets.jobs.update(error="OSError: No space left on device")
+    assert "goes on by itself. OSError: No space left" in overview(client, tickets)
+
+
+@pytest.mark.parametrize(("in_use", "told"), [("supervised", True), ("vat", False)])
+def test_the_owner_is_told_while_the_baseline_stands_in_for_a_method(client, tickets, in_use, told):
+    Dataset.objects.update(method="vat", setup_version=0)
+    add_round(tickets, report={"method": in_use, "labels": 4})
+    assert ("The chosen method is not trained yet" in overview(client, tickets)) == told
+
+
+def test_the_labelling_screen_says_where_the_data_set_stands(client, tickets):
+    Dataset.objects.update(human_count=2)
+    screen = reverse("label", args=[tickets.pk])
+    add_round(tickets, report={"labels": 0, "advice": "There are no labels yet."})
+    assert "the first model is on its way" in words(client.get(screen))
+    add_round(tickets, report={"labels": 2, "advice": "Lower the target."})
+    assert "Lower the target." in words(client.get(screen))
 
 
 def test_the_owner_sees_why_a_round_failed(client, tickets):
@@ -43,7 +74,7 @@ def test_the_latest_report_is_shown_beside_the_baseline(client, tickets):
         "leaderboard": board,
         "spot_checks": spot,
         "forecast": [{"answers": 60, "accepted": 0}, {"answers": 200, "accepted": 4}],
-        "answers_to_finish": 1400,
+        "answers_to_finish": 1433,
         "suggested_target": 0.9,
     }
     add_round(tickets, report=report)
@@ -53,7 +84,7 @@ def test_the_latest_report_is_shown_beside_the_baseline(client, tickets):
         "Supervised baseline 80%",
         "Poisson learning In use 60% 40 50% Logistic regression Baseline 50% 40 50% Self-training",
         "Failed: No room",
-        "About 1,400 more answers",
+        "about 1,400 still needed",
         "A target of 90% looks within reach",
     ]:
         assert fact in page
@@ -102,7 +133,9 @@ def test_second_opinions_count_against_the_answers_saved(client, tickets):
     counts = {"item_count": 100, "human_count": 20, "accepted_count": 70, "answer_count": 23}
     Dataset.objects.update(**counts)
     add_round(tickets, report={"answers_to_finish": 8, "advice": ""})
-    assert "23 answers given · 67 saved so far · about 8 still needed" in overview(client, tickets)
+    assert "23 answers given · 67 saved by the model · about 8 still needed" in overview(
+        client, tickets
+    )
 
 
 def test_audit_now_is_refused_before_any_label_and_requested_after(client, owner, tickets):
@@ -123,6 +156,9 @@ def test_a_running_audit_shows_its_progress_but_not_its_errors(client, tickets):
     page = client.get(reverse("dataset-live", args=[tickets.pk]))
     assert "100 blind answers so far, and about 70 to go" in words(page)
     assert "431" not in page.text
+    screen = words(client.get(reverse("label", args=[tickets.pk])))
+    assert "audit 5,000 predictions" in screen
+    assert "70" not in screen
 
 
 @pytest.mark.long

@@ -4,7 +4,7 @@ const TIMEOUT_MS = 20_000;
 const REFUSALS = [400, 403, 404, 409, 413];
 
 /** `kind` is "offline" or "signed-out", which may pass, or "refused", which will not. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(kind, message = kind) {
     super(message);
     this.kind = kind;

@@ -56,7 +56,7 @@ addEventListener("drop", (event) => {
     return;
   }
   if (event.dataTransfer.items[0]?.webkitGetAsEntry()?.isDirectory) {
-    status.textContent = "Choose a folder with the button below, or drop a ZIP of it";
+    status.textContent = "Choose a folder with its button, or drop a ZIP of it";
     return;
   }
   input.files = event.dataTransfer.files;

@@ -14,7 +14,7 @@ import { drawCounts, drawSaving } from "./status.js";
 import { zoom } from "./zoom.js";
 
 const EMPTY_POLL_MS = 2_000;
-const BUSY_POLL_MS = 20_000;
+const BUSY_POLL_MS = 10_000;
 
 const setup = JSON.parse(byId("setup").textContent);
 const outbox = new Outbox(setup.outbox, onOutboxChange);
@@ -89,6 +89,7 @@ function topUp(options) {
 async function checkDataset() {
   const dataset = await api(`datasets/${setup.dataset}/`);
   drawCounts(dataset.counts);
+  setText(byId("next-step"), dataset.next_step);
   const names = setup.classes.toSorted((a, b) => a.id - b.id).map(({ name }) => name);
   // The page was drawn for the classes and columns of that moment.
   const firstItems = dataset.counts.items > 0 && !setup.items;
@@ -107,6 +108,7 @@ function draw() {
   setText(byId("last"), remark || (queue.history.at(-1)?.what ?? ""));
   byId("loading").hidden = Boolean(query || exhausted);
   byId("empty").hidden = !exhausted;
+  byId("next-step").hidden = Boolean(exhausted);
   if (exhausted) drawEmpty(exhausted);
   if (query && query !== onScreen) {
     query.seen = true;
@@ -129,6 +131,8 @@ function resumeTyping() {
 
 function drawEmpty({ next_step, counts, budget, answers }) {
   const workLeft = counts?.open > 0 && setup.classes.length > 1 && !(budget && answers >= budget);
+  const finished = counts?.items > 0 && !counts.open;
+  setText(byId("empty-title"), finished ? "All done" : "Nothing to label right now");
   setText(byId("why-empty"), next_step);
   byId("who-has-them").hidden = !workLeft;
   byId("show-skipped").hidden = !(workLeft && setup.hasSkipped);
