@@ -482,6 +482,10 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddIndex(
+            model_name='import',
+            index=models.Index(fields=['dataset', 'sequence'], name='import_order'),
+        ),
+        migrations.AddIndex(
             model_name='job',
             index=models.Index(fields=['state', 'dataset', 'kind'], name='job_queue'),
         ),
