@@ -1,6 +1,7 @@
 """Which of a file's columns are the id, the label and the features."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,10 +19,13 @@ MANY_NUMBERS = 3
 MANY_COLUMNS = 6
 # In fewer rows, a column such as `store_id` may be all different by chance.
 MIN_IDS = 20
+# The rows that a guess rests on: fewer where they are wide.
+SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, SAMPLE_CELLS = 1_000, 100, 200_000
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)|^index|^unnamed: 0|^column_1|^__index_level_\d__)$|[a-z]I[dD]$"
 )
+_DECIMALS = re.compile(r"(?=[^.]*\.)(?:(?:-?[0-9]++(?:\.[0-9]++)?(?:e-?[0-9]++)?)?(?:\0|\Z))++")
 
 Cells = dict[str, list[str]]
 
@@ -51,6 +55,10 @@ class Layout:
                 "An item has one label: a text or a number."
             )
         return list({class_key(name): name for name in map(as_label, parts) if name}.values())
+
+
+def sample_rows(columns: Sequence[str]) -> int:
+    return min(max(SAMPLE_CELLS // max(len(columns), 1), FEWEST_SAMPLE_ROWS), SAMPLE_ROWS)
 
 
 def guess_layout(
@@ -197,17 +205,26 @@ def _without_ids(cells: Cells) -> Cells:
         name: each
         for name, each in cells.items()
         if not (_ID_NAME.search(name) and len(set(each)) == len(each) >= MIN_IDS)
-        and infer_column(each).kind != "id"
+        and not _are_ids(each)
     }
     return kept or cells
 
 
+def _are_ids(cells: list[str]) -> bool:
+    """Plain decimals are none, and telling that first spares wide tables most of the time."""
+    return not _DECIMALS.fullmatch("\0".join(cells)) and infer_column(cells).kind == "id"
+
+
 def _main_text(cells: Cells, *, alone: bool = True) -> str | None:
     """The column that the items consist of, or None for a table."""
-    kinds = {name: infer_column(each).kind for name, each in cells.items()}
+    kinds: dict[str, str] = {}
+    for name, each in cells.items():
+        kinds[name] = infer_column(each).kind
+        tally = Counter(kinds.values())
+        if tally["number"] >= MANY_NUMBERS or len(kinds) - tally["date"] > MANY_COLUMNS:
+            return None
     words = {name: cells[name] for name in cells if kinds[name] not in ("number", "date")}
-    numbers = sum(kind == "number" for kind in kinds.values())
-    if not words or numbers >= MANY_NUMBERS or len(words) + numbers > MANY_COLUMNS:
+    if not words:
         return None
     name = _wordiest(words)
     is_text = kinds[name] == "text" or _are_phrases(cells[name])

@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import F
+from django.db.models.expressions import RawSQL
 
 from labeling.files.values import compact_json
 from labeling.models.datasets import Dataset, LabelClass
@@ -32,6 +34,9 @@ class Import(models.Model):
     sequence = models.IntegerField(null=True, help_text="The `items_version` it completed.")
     report = models.JSONField(default=dict)
 
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "sequence"], name="import_order")]
+
     def __str__(self) -> str:
         return self.name
 
@@ -56,7 +61,14 @@ class ItemQuerySet(models.QuerySet["Item"]):
 
     def in_order(self) -> ItemQuerySet:
         """Later imports only ever append to this order, so arrays can be indexed by it."""
-        return self.visible().order_by("origin__sequence", "id")
+        # Put so, SQLite reads the table from front to back and sorts nothing. It would otherwise
+        # jump about in the order of an index, and then sort whole rows.
+        ours = self.filter(origin__dataset=F("dataset"), origin__sequence__range=(1, 2**31 - 1))
+        return ours.order_by("origin__sequence", RawSQL(f"{Import._meta.db_table}.id", []), "id")
+
+    def scan(self, dataset: Dataset) -> ItemQuerySet:
+        """All that imports brought, for a filter that no index serves. They come as stored."""
+        return self.filter(origin__in=dataset.imports.all())
 
 
 class Item(models.Model):

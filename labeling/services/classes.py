@@ -8,14 +8,14 @@ from django.db.models.functions import Coalesce
 from labeling import limits
 from labeling.errors import BadInput, Conflict, NotFound, TooLarge
 from labeling.files.values import check_values, class_key
-from labeling.models import Dataset, LabelClass, User
+from labeling.models import Dataset, Item, LabelClass, User
 from labeling.models.team import Doubt, Proposal
 from labeling.prepared import prepared
 from labeling.services import audits, jobs
 from labeling.services.access import Role, locked, require
 from labeling.services.labels import look_for_mistakes, relabel
 
-State = LabelClass.State
+State, Source = LabelClass.State, Item.Source
 NOTE_CHARACTERS = 2_000
 
 
@@ -138,8 +138,8 @@ def merge_class(*, user: User, dataset: Dataset, class_id: int, into: str) -> La
         for audit in dataset.audits.running().filter(verdict=""):
             audits.end(dataset, audit, "Two classes were merged during the duel.")
         dataset.classes.filter(merged_into=old).update(merged_into=new)
-        dataset.items.filter(human_label=old).update(human_label=new)
-        dataset.items.filter(accepted_label=old).update(accepted_label=new)
+        dataset.items.filter(source=Source.HUMAN, human_label=old).update(human_label=new)
+        _accepted_as(dataset, old).update(accepted_label=new)
         _reconsider_doubts(dataset)
         jobs.setup_changed(dataset)
     return new
@@ -153,9 +153,15 @@ def archive_class(*, user: User, dataset: Dataset, class_id: int) -> None:
         _retire(dataset, old, State.ARCHIVED)
         for audit in dataset.audits.running():
             audits.end(dataset, audit, "A class was archived.")
-        items = dataset.items.filter(Q(accepted_label=old) | Q(human_label=old))
-        groups = set(items.values_list("group", flat=True))
-        items.update(certificate=None, accepted_label=None, confidence=None)
+        reopened = {"certificate": None, "accepted_label": None, "confidence": None}
+        accepted = _accepted_as(dataset, old)
+        dataset.accepted_count -= accepted.filter(source=Source.ACCEPTED).update(
+            source=Source.OPEN, **reopened
+        )
+        accepted.update(**reopened)
+        human = dataset.items.filter(source=Source.HUMAN, human_label=old)
+        groups = set(human.values_list("group", flat=True))
+        human.update(**reopened)
         relabel(dataset, groups)
         _reconsider_doubts(dataset)
         jobs.setup_changed(dataset)
@@ -166,6 +172,12 @@ def get_class(dataset: Dataset, class_id: int) -> LabelClass:
     if found is None:
         raise NotFound("There is no such class.")
     return found
+
+
+def _accepted_as(dataset: Dataset, label: LabelClass) -> QuerySet[Item]:
+    if not dataset.certificates.filter(withdrawn_at=None).exists():
+        return Item.objects.none()
+    return Item.objects.scan(dataset).filter(accepted_label=label)
 
 
 def _reconsider_doubts(dataset: Dataset) -> None:

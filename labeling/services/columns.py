@@ -88,17 +88,18 @@ def map_columns(
         _use_as(layout.feature_columns, features, stored)
     if layout.vector_column and dataset.columns:
         _use_as([layout.vector_column], dataset.columns_with("vector"), stored)
-    features = features or [stored[name] for name in names if name in layout.feature_columns]
+    guessed = set(layout.feature_columns)
+    features = features or [stored[name] for name in names if name in guessed]
     vector = next((column for column in dataset.columns if column["role"] == "vector"), None)
     if layout.vector_column and not vector:
         vector = _vector_entry(layout.vector_column, sample[0])
 
-    columns = []
+    columns, learned = [], set(features)
     for name in names:
         if vector and stored.get(name) == vector["name"]:
             columns.append(vector)
         elif name in stored:
-            role = "feature" if stored[name] in features else "extra"
+            role = "feature" if stored[name] in learned else "extra"
             columns.append({"name": stored[name], "role": role})
         elif name in roles and not dataset.columns_with(roles[name]):
             columns.append({"name": name, "role": roles[name]})

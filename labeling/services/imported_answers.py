@@ -14,7 +14,7 @@ from labeling.files.values import class_key
 from labeling.models import Answer, Dataset, Import, Item, LabelClass
 from labeling.services import classes
 from labeling.services.access import locked
-from labeling.services.inserts import insert_rows
+from labeling.services.inserts import among, insert_rows
 
 IMPORTED = Answer.How.IMPORTED
 
@@ -51,10 +51,10 @@ class ImportedAnswers:
                     self.classes[key] = classes.reserve_class(self.dataset, label)
         return self.classes[key].pk
 
-    def recall(self, item_ids: Sequence[int]) -> None:
+    def recall(self, item_ids: list[int]) -> None:
         """Look up who last said what about these stored items."""
         self._latest = {}
-        answers = Answer.objects.in_force().filter(item__in=item_ids)
+        answers = Answer.objects.in_force().filter(item__in=among(item_ids))
         fields = ("item__key", "author_name", "author__username", "how", "origin__name")
         for label, key, name, account, how, file in answers.said(*fields):
             if name or account:

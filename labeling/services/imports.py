@@ -27,7 +27,7 @@ from labeling.services.access import Role, author, locked, require
 from labeling.services.ingest import Ingestion, discard, ingesting
 from labeling.services.reading import Reading
 
-PREVIEW_ROWS = 100_000
+PREVIEW_ROWS, PREVIEW_CELLS = 100_000, 3_000_000
 PAGE_CACHE_KIB = 128_000
 DRAFT_LIFE = timedelta(days=1)
 
@@ -84,14 +84,15 @@ def preview_of(reading: Reading) -> Preview:
     spelling = {class_key(name): name for name in reading.table.classes if name}
     counts = Counter(dict.fromkeys(spelling.values(), 0))
     rows = labelled = 0
-    for row in islice(reading.table.rows(), PREVIEW_ROWS):
+    most = min(PREVIEW_ROWS, PREVIEW_CELLS // len(reading.table.columns))
+    for row in islice(reading.table.rows(), most):
         label, answers = reading.labels_of(row)
         names = {each.label for each in answers} if answers else [label] if label else []
         for name in names:
             counts[spelling.setdefault(class_key(name), name)] += 1
         rows, labelled = rows + 1, labelled + bool(names)
     classes = sorted(counts.items(), key=lambda pair: class_key(pair[0]))
-    return Preview(classes, rows, labelled, rows < PREVIEW_ROWS)
+    return Preview(classes, rows, labelled, rows < most)
 
 
 def start_import(

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import QuerySet, TextField
-from django.db.models.expressions import RawSQL
+from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from labeling.errors import Conflict
@@ -20,7 +19,7 @@ from labeling.services import classes, images, jobs, webhooks
 from labeling.services.access import writing
 from labeling.services.entries import Entries, Entry
 from labeling.services.imported_answers import ImportedAnswers, NewAnswer
-from labeling.services.inserts import insert_rows
+from labeling.services.inserts import among, insert_rows
 from labeling.services.labels import CHUNK, relabel
 
 # A batch keeps SQLite's one writer for a tenth of a second or two.
@@ -99,7 +98,8 @@ class Ingestion:
                 item.label = answers.take(item.key, item.group, item.label, given, new.where)
         self._insert(fresh)
         if keys := answers.keys:
-            answers.store(dict(self._items(keys).values_list("key", "id")))
+            items = self.dataset.items.filter(key__in=among(keys))
+            answers.store(dict(items.values_list("key", "id")))
         self._groups.extend([entry.group for _, entry in fresh])
         self._with_label += len([entry for _, entry in fresh if entry.label])
         self.report["added"] += len(fresh)
@@ -122,7 +122,8 @@ class Ingestion:
         origin.sequence = dataset.items_version = dataset.items_version + 1
         origin.report = self.report
         origin.save(update_fields=["sequence", "report"])
-        dataset.columns += [column for column in columns if column not in dataset.columns]
+        known = {(column["name"], column["role"]) for column in dataset.columns}
+        dataset.columns += [each for each in columns if (each["name"], each["role"]) not in known]
         classes.activate(dataset, list(self.answers.classes.values()))
         dataset.item_count += self.report["added"]
         dataset.human_count += self._with_label
@@ -141,18 +142,11 @@ class Ingestion:
                     entry.image = images.store_picture(self.origin, entry.group, new.picture)
         return batch
 
-    def _items(self, keys: list[int]) -> QuerySet[Item]:
-        """The keys go as one parameter; the ORM would prepare each on its own."""
-        if connection.vendor == "postgresql":
-            listed = RawSQL("SELECT unnest(%s::bigint[])", [f"{{{to_json(keys)[1:-1]}}}"])
-        else:
-            listed = RawSQL("SELECT value FROM json_each(%s)", [to_json(keys)])
-        return self.dataset.items.filter(key__in=listed)
-
     def _stored(self, keys: list[int]) -> dict[int, Entry]:
         json = Cast("data", TextField())
         fields = ("key", "group", json, "origin", "human_label", "origin__sequence", "id")
-        return {row[0]: Entry(*row) for row in self._items(keys).values_list(*fields)}
+        items = self.dataset.items.filter(key__in=among(keys))
+        return {row[0]: Entry(*row) for row in items.values_list(*fields)}
 
     def _check_repeat(self, new: NewItem, entry: Entry, twin: Entry) -> None:
         if not entry.has_data_of(twin):

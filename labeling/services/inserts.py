@@ -1,10 +1,21 @@
-"""Inserting many rows at the database's own pace. Model instances cost several times as much."""
+"""Many rows or keys at the database's own pace. Through the ORM they cost several times as much."""
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
+
+from labeling.files.values import compact_json
+
+
+def among(numbers: list[int]) -> RawSQL:
+    """For an `__in` filter of any length. They go as one parameter."""
+    listed = compact_json(numbers).decode()
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{listed[1:-1]}}}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [listed])
 
 
 def insert_rows(like: models.Model, fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -23,8 +34,12 @@ def insert_rows(like: models.Model, fields: Sequence[str], rows: Sequence[Sequen
         if not empty:
             columns[connection.ops.quote_name(str(field.column))] = values
     target = f"{connection.ops.quote_name(like._meta.db_table)} ({', '.join(columns)})"
-    whole = list(zip(*columns.values(), strict=False))
-    (_copy if connection.vendor == "postgresql" else _insert)(target, whole)
+    insert_into(target, list(zip(*columns.values(), strict=False)))
+
+
+def insert_into(target: str, rows: list[tuple[Any, ...]]) -> None:
+    """`target` is a table, with or without a list of its columns."""
+    (_copy if connection.vendor == "postgresql" else _insert)(target, rows)
 
 
 def _copy(target: str, rows: list[tuple[Any, ...]]) -> None:

@@ -8,12 +8,12 @@ from django.db import transaction
 
 from labeling import limits
 from labeling.errors import BadInput, TooLarge
+from labeling.files.layout import sample_rows
 from labeling.models import Dataset, User
 from labeling.services.access import Role, author, locked, require
 from labeling.services.columns import Mapping, map_columns
 from labeling.services.images import remove_pictures
 from labeling.services.ingest import Ingestion, NewItem, ingesting
-from labeling.services.reading import SAMPLE_ROWS
 
 ID_COLUMN = {"name": "id", "role": "id"}
 
@@ -51,7 +51,7 @@ def map_items(dataset: Dataset, items: Sequence[NewItem]) -> tuple[Mapping, list
             needs = "takes no" if item.picture else "needs an"
             raise BadInput(f'{item.where}: a data set of the kind {dataset.kind} {needs} "image".')
     names = list(dict.fromkeys(name for item in items for name in item.data))
-    sample = [item.data for item in items[:SAMPLE_ROWS]]
+    sample = [item.data for item in items[: sample_rows(names)]]
     mapping = map_columns(dataset, names, sample, id_column="", label_column="")
     return mapping, [_mapped(item, mapping) for item in items]
 

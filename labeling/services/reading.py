@@ -9,7 +9,7 @@ from typing import Any
 from labeling.errors import BadInput, Refusal
 from labeling.files.archives import Damaged
 from labeling.files.encodings import ENCODINGS
-from labeling.files.layout import ambiguous_label
+from labeling.files.layout import ambiguous_label, sample_rows
 from labeling.files.names import LABEL, find_column
 from labeling.files.readers import read_table
 from labeling.files.table import Hints, Row
@@ -19,7 +19,6 @@ from labeling.services.columns import Mapping, map_columns
 from labeling.services.imported_answers import NewAnswer
 from labeling.services.ingest import NewItem
 
-SAMPLE_ROWS = 1_000
 NAMED_IN_REPORT = 1_000
 
 
@@ -43,7 +42,8 @@ class Reading:
         self.dataset, self.options = dataset, columns
         self.path = path  # A temporary copy lasts as long as its path object.
         self.table = read_table(path, name or path.name, Hints(encoding, sheet, classes))
-        self.sample = [row.values for row in islice(self.table.rows(), SAMPLE_ROWS)]
+        size = sample_rows(self.table.columns)
+        self.sample = [row.values for row in islice(self.table.rows(), size)]
         self.several_labels = 0
         self.unreadable: list[str] = []
         self._is_guessed = not encoding and not (self.table.encoding or "utf").startswith("utf")

@@ -4,7 +4,7 @@ from django.test import Client
 from django.urls import reverse
 
 from labeling.models import Dataset, Import, User
-from labeling.services import classes, imports, people, reading
+from labeling.services import classes, imports, people
 from tests.files.samples import image, zipped
 from tests.web.reading import words
 
@@ -94,7 +94,7 @@ def test_a_refused_confirmation_keeps_the_file_and_what_was_typed(client, owner,
 def test_a_fault_beyond_the_preview_is_reported_and_the_classes_stay(
     client, owner, work, monkeypatch
 ):
-    monkeypatch.setattr(reading, "SAMPLE_ROWS", 1)
+    monkeypatch.setattr("labeling.files.layout.SAMPLE_ROWS", 1)
     monkeypatch.setattr(imports, "PREVIEW_ROWS", 1)
     page = send(
         client, upload(client, LABELLED + "d,one,too,many\n"), NEW | {"classes": "delivery"}

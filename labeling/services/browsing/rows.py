@@ -10,10 +10,12 @@ from itertools import count
 
 import numpy as np
 
-from labeling.files.values import as_text
+from labeling.files.values import as_text, joined_cells
 from labeling.models import Dataset, Item
 from labeling.services.arrays import Arrays, read_arrays, save_arrays
+from labeling.services.browsing.stored import integers
 from labeling.services.browsing.words import holding, index_texts
+from labeling.services.inserts import among
 from labeling.services.labels import chunks
 
 BLOCK = 10_000
@@ -91,8 +93,10 @@ def _rows(dataset: Dataset, created_at: object, version: int) -> Rows:
         if parts:
             last = dataset.imports.get(items=int(parts[-1][-1, 0]))
             imports = imports.filter(sequence__gte=last.sequence)
-        newest = Item.objects.in_order().filter(origin__in=imports).values_list("id", "group")
-        parts.append(np.array(list(newest), np.int64)[known - dataset.item_count :])
+        newest = Item.objects.filter(origin__in=imports)
+        ids, groups, sequences = integers(newest, "id", "group", "origin__sequence")
+        order = np.lexsort([ids, sequences])[known - dataset.item_count :]
+        parts.append(np.column_stack([ids, groups])[order])
     ids, groups = np.concatenate([np.empty((0, 2), np.int64), *parts])[: dataset.item_count].T
     return Rows(ids.copy(), groups.copy())
 
@@ -117,9 +121,12 @@ def _index_on_the_spot(dataset: Dataset, created_at: object, ids: tuple[int, ...
 def _texts(dataset: Dataset, ids: list[int]) -> Iterator[str]:
     columns = dataset.columns_with("feature", "extra")
     for chunk in chunks(ids):
-        items = Item.objects.filter(pk__in=chunk).values_list("id", "external_id", "data")
-        cells = {pk: [name, *map(data.get, columns)] for pk, name, data in items}
-        yield from (" ".join(map(as_text, cells[pk])) for pk in chunk)
+        items = Item.objects.filter(pk__in=among(chunk)).values_list("id", "external_id", "data")
+        texts = {
+            pk: f"{as_text(name)} {joined_cells([*map(data.get, columns)])}"
+            for pk, name, data in items.iterator(100)
+        }
+        yield from map(texts.__getitem__, chunk)
 
 
 def _find(ascending: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -26,13 +26,17 @@ _ANSWERED = [Item.Source.HUMAN, Item.Source.UNCLEAR]
 _ONE_BY_ONE = [how for how in Answer.How if how not in (Answer.How.BULK, Answer.How.IMPORTED)]
 
 
-def accepted_labels(dataset: Dataset) -> np.ndarray:
-    """Three rows: item ids, class ids and thousandths of confidence.
+def accepted_labels(dataset: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Item ids, class ids and thousandths of confidence.
 
     Those that a human answer overrides are among them, so that an answer changes nothing here.
     """
     valid = dataset.certificates.filter(withdrawn_at=None).values_list("id", flat=True)
-    return _accepted(dataset, _era(dataset), tuple(valid))
+    archived = dataset.classes.filter(state=LabelClass.State.ARCHIVED).count()
+    ids, labels, thousandths = _accepted(dataset, (dataset.created_at, archived), tuple(valid))
+    for old, new in dataset.classes.exclude(merged_into=None).values_list("id", "merged_into"):
+        labels = np.where(labels == old, new, labels)
+    return ids, labels, thousandths
 
 
 def human_labels(dataset: Dataset) -> np.ndarray:
@@ -142,7 +146,7 @@ def _memory(dataset: Dataset, version: object) -> dict[str, _Known]:
 
 @lru_cache(maxsize=4)
 def _accepted(dataset: Dataset, version: object, certificates: tuple[int, ...]) -> np.ndarray:
-    items = dataset.items.filter(certificate__in=certificates)
+    items = Item.objects.scan(dataset).filter(certificate__in=certificates)
     thousandths = Cast(Round(F("confidence") * 1000), IntegerField())
     return _by_id(integers(items, "id", "accepted_label", thousandths))
 

@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
 
 import numpy as np
 
@@ -18,28 +16,38 @@ _PAIRS = re.compile(f"(?=([{_UNSPACED}]{{1,2}}))")
 _SPACED = re.compile(f"(?:[^\\W_{_UNSPACED}]+|[\u0900-\u0963\u0966-\u0dff])+")
 # Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic.
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bc\u064b-\u0652]")
+_ASCII_WORDS = bytes(each if bytes([each]).isalnum() else 32 for each in range(256)).lower()
 
 
 def words_of(text: str) -> set[str]:
     """Without letter case or accents."""
-    if text.isascii():
-        return set(_SPACED.findall(text.lower()))
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return {*_SPACED.findall(plain), *_PAIRS.findall(plain)}
 
 
 def index_texts(texts: Iterable[str]) -> Arrays:
     """Of at most 65,536 texts. The holders of `words[n]` start at `holders[starts[n]]`."""
-    holders: defaultdict[str, list[int]] = defaultdict(list)
-    for position, text in enumerate(texts):
-        for word in words_of(text):
-            holders[word].append(position)
-    words = sorted(holders)  # UTF-8 keeps this order.
+    import pyarrow as pa
+    from pyarrow import compute
+
+    split = compute.ascii_split_whitespace(pa.array(map(_spaced_words, texts), pa.large_string()))
+    found = split.flatten().dictionary_encode()
+    order = compute.sort_indices(found.dictionary).to_numpy()
+    ranks = np.argsort(order)[found.indices.to_numpy()]
+    pairs = np.sort(ranks << 16 | compute.list_parent_indices(split).to_numpy())
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    words = found.dictionary.take(order).cast(pa.large_binary()).to_pylist()
     return {
-        "words": np.array([word.encode() for word in words], f"S{WORD_BYTES}"),
-        "starts": np.cumsum([0, *(len(holders[word]) for word in words)]),
-        "holders": np.fromiter(chain.from_iterable(holders[word] for word in words), np.uint16),
+        "words": np.array(words, f"S{WORD_BYTES}"),
+        "starts": (pairs >> 16).searchsorted(np.arange(len(words) + 1)),
+        "holders": pairs.astype(np.uint16),
     }
+
+
+def _spaced_words(text: str) -> bytes:
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS)
+    return " ".join(words_of(text)).encode()
 
 
 def holding(index: Arrays, count: int, words: Iterable[str]) -> np.ndarray:
