@@ -34,6 +34,8 @@ class Command(FewlabelCommand):
         except (OSError, OverflowError) as error:
             raise BadInput(f"Cannot listen on port {port}: {error}. Try another --port.") from None
         server = server_on(listener)
+        # Beside an export, each statement of an answer waits this long for the interpreter.
+        sys.setswitchinterval(0.001)
         retry_encoders()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with nullcontext() if settings.REDIS_URL else embedded_worker():
