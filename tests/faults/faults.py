@@ -135,7 +135,7 @@ class Faults:
         return struck
 
     def _wait_for(self, condition):
-        return wait_for(lambda: self.team.check() or condition(), 300, every=0.01)
+        return wait_for(lambda: self.team.check() or condition(), 300, every=0.02)
 
 
 def _step_in(stack, file):

@@ -9,7 +9,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from labeling import storage
-from labeling.models import Dataset, Item, Job, Round, Worker
+from labeling.models import Dataset, Item, Job, Worker
 from labeling.outages import is_outage
 from labeling.services import holds, imports, ingest, jobs, recovery, workers
 from sslcore.features.pretrained import EncoderUnavailable
@@ -188,8 +188,11 @@ def test_a_slow_old_round_never_overwrites_a_newer_one(
     real, newer = getattr(rounds, step), []
 
     def stored():
-        files = {p: p.read_bytes() for p in settings.MEDIA_ROOT.rglob("*") if p.is_file()}
-        return files, list(Round.objects.values()), list(job.dataset.queries.values())
+        dataset = job.dataset
+        memory = settings.MEDIA_ROOT / storage.folder_of(dataset) / "memory"
+        arrays = [settings.MEDIA_ROOT / each.path for each in dataset.array_files.all()]
+        files = {path: path.read_bytes() for path in [*memory.iterdir(), *arrays]}
+        return files, list(dataset.rounds.values()), list(dataset.queries.order_by("id").values())
 
     def stall(*args, **options):
         monkeypatch.setattr(rounds, step, real)
