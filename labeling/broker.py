@@ -28,9 +28,6 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={
-        # By default the pauses between tries to connect grow to half a minute.
-        "interval_start": 1,
-        "interval_step": 0,
         "socket_connect_timeout": 5,
         "socket_keepalive": True,
         "socket_keepalive_options": {
