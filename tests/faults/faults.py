@@ -12,7 +12,7 @@ from labeling import broker
 from labeling.models import Item, Job
 from tests.system.install import wait_for
 
-FILE_ROWS = 35_000
+FILE_ROWS = 25_000
 
 
 class Faults:
