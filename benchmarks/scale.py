@@ -21,9 +21,10 @@ from typing import Any
 import numpy as np
 import psutil
 import pyarrow as pa
+from pyarrow import csv
+
 from benchmarks.report import table
 from benchmarks.servers import Api, server
-from pyarrow import csv
 
 CLASSES, RATE, BEFORE_EMBEDDINGS = 10, 10, 200
 TOPICS = """

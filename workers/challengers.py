@@ -75,7 +75,7 @@ def _stale(
 def _next(snapshot: Snapshot, record: Record, deep: bool) -> str | None:
     dataset, progress = snapshot.dataset, snapshot.progress
     waiting = snapshot.features.will_switch
-    if not settings.CHALLENGERS or dataset.method != BLEND or waiting:
+    if not settings.CHALLENGERS or dataset.method != BLEND or waiting or not dataset.open_count:
         return None
     if not len(withheld_rows(record, progress.labels)):
         return None

@@ -143,6 +143,8 @@ def _build(job: Job) -> Classifier:
         raise Conflict(predictions.NO_MODEL)
     if model.awaits(then.method):
         raise Conflict(f"{then.method} is still being trained. Try again in a minute or two.")
+    if model.method != then.method:
+        raise Conflict(f"{then.method} failed, as the overview explains. Choose another method.")
     columns = then.columns_with("feature")
     classifier = Classifier.of(pool, model, progress.classes, columns, snapshot.features.embedder)
     with storage.writing(name := f"{storage.folder_of(then)}/model/{uuid4().hex}") as file:

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from labeling.models import Audit, Certificate, Dataset, Import, Item, Query
 from labeling.services import webhooks
-from labeling.services.labels import recount
+from labeling.services.inserts import insert_into
+from labeling.services.labels import chunks, recount
 
 Source = Item.Source
 GATE_REASONS = [Query.Reason.DUEL, Query.Reason.AUDIT]
@@ -22,18 +23,26 @@ def certify(dataset: Dataset, audit: Audit, labels: Iterable[tuple[int, float, i
     certificate = dataset.certificates.create(
         audit=audit, method=report["method"], baseline=report["baseline"]
     )
-    # One prepared statement; the ORM's bulk update is many times slower at this.
-    statement = f"""
-        UPDATE {Item._meta.db_table}
-        SET accepted_label_id = %s, confidence = %s, certificate_id = {certificate.pk:d},
-            source = CASE source WHEN '{Source.OPEN}' THEN '{Source.ACCEPTED}' ELSE source END
-        WHERE dataset_id = {dataset.pk:d} AND "group" = %s AND certificate_id IS NULL
-            AND (SELECT sequence FROM {Import._meta.db_table} WHERE id = origin_id)
-                <= {audit.items_version:d}
-    """
+    # One statement for all rows: one for each, or the ORM's bulk update, is many times slower.
     with connection.cursor() as cursor:
-        cursor.executemany(statement, list(labels))
-    recount(dataset)
+        # Without the key, SQLite would scan the batch for every item.
+        cursor.execute(
+            "CREATE TEMPORARY TABLE batch (label bigint, chance float8, hash bigint PRIMARY KEY)"
+        )
+        for chunk in chunks(labels):
+            insert_into("batch", chunk)
+        cursor.execute("ANALYZE batch")
+        cursor.execute(f"""
+            UPDATE {Item._meta.db_table}
+            SET accepted_label_id = label, confidence = chance, certificate_id = {certificate.pk:d},
+                source = CASE source WHEN '{Source.OPEN}' THEN '{Source.ACCEPTED}' ELSE source END
+            FROM batch
+            WHERE dataset_id = {dataset.pk:d} AND "group" = hash AND certificate_id IS NULL
+                AND (SELECT sequence FROM {Import._meta.db_table} WHERE id = origin_id)
+                    <= {audit.items_version:d}
+        """)
+        cursor.execute("DROP TABLE batch")
+    dataset.accepted_count = dataset.items.filter(source=Source.ACCEPTED).count()
     stop_asking(dataset)
     summary = {"id": certificate.pk} | {key: audit.evidence[key] for key in ("accepted", "target")}
     webhooks.emit(dataset, "certificate.issued", certificate=summary)

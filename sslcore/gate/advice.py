@@ -24,15 +24,15 @@ def one_class(names: list[str]) -> str:
 
 def missing(names: list[str]) -> str:
     return (
-        f"Keep labelling. Before any audit, queries look for {_listed(names)}, which nobody has "
-        "chosen yet."
+        f"Keep labelling. Nobody has chosen {_listed(names)} yet, so the next questions look for "
+        "such items before an audit starts."
     )
 
 
 def endangered(names: list[str]) -> str:
     return (
-        f"Keep labelling. An audit now could lose over {1 - CLASS_SHARE:.0%} of {_listed(names)}, "
-        "so queries look for more of those first."
+        f"Keep labelling. The model may still miss over {1 - CLASS_SHARE:.0%} of the items of "
+        f"{_listed(names)}, so the next questions look for those before an audit starts."
     )
 
 
@@ -50,6 +50,14 @@ def inconsistent(error: float, target: float, reachable: float | None) -> str:
     )
 
 
+def not_good_enough(target: float, reachable: float | None) -> str:
+    way_out = f" At {reachable:.0%}, it could label a part of the rest." if reachable else ""
+    return (
+        "Keep labelling. The model is not yet right often enough for an audit at "
+        f"{target * 100:g}% to save answers.{way_out}"
+    )
+
+
 def outlook(choice: "Choice", open_items: int, to_finish: int, *, budget_is_tight: bool) -> str:
     if budget_is_tight and choice.size:
         plan = (
@@ -57,9 +65,9 @@ def outlook(choice: "Choice", open_items: int, to_finish: int, *, budget_is_tigh
             f"of the {_roughly(choice.size)} surest items."
         )
     elif budget_is_tight:
-        plan = "As things stand, no audit would pass within the budget."
+        plan = "As things stand, no audit would pass. Raise the budget or lower the target."
     elif choice.size:
-        plan = f"About {_roughly(to_finish)} more answers should finish it, the audit included."
+        plan = f"At a rough guess, {_roughly(to_finish)} more answers finish it, audit included."
     else:
         plan = f"For now, the {open_items:,} open items look cheaper to label than to audit."
     return f"Keep labelling. {plan}"

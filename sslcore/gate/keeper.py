@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from sslcore.gate import advice
+from sslcore.gate import advice, budget
 from sslcore.gate.calibration import ErrorCurve
 from sslcore.gate.cost import AuditCost
 from sslcore.gate.frozen import Frozen, draw_orders
-from sslcore.gate.guard import class_chances, lost_chances, threats
+from sslcore.gate.guard import class_chances, lost_chances
 from sslcore.gate.plan import TYPICAL_DUEL, Choice, OpenItems, Plan
 from sslcore.gate.promise import CLASS_SHARE, DUEL_DRAWS, hunting_queries, risk_of_attempt
 from sslcore.gate.sureness import Guesses
@@ -21,10 +21,8 @@ MIN_SCORED = 30
 # A pool is not called out of reach before the learner has had a fair chance.
 FAIR_CHANCE = 500
 FAIR_CHANCE_PER_CLASS = 20
-# Threats to a class are set aside until it uses this share of its allowed loss.
-THREAT_MARGIN = 0.9
-# Before a budget's one audit, this share of a typical audit's answers goes to probing its batch.
-PROBING = 0.25
+# Nor is a lower target suggested on a model with fewer labels than this.
+SOME_CHANCE, SOME_CHANCE_PER_CLASS = 200, 10
 
 
 @dataclass
@@ -79,17 +77,10 @@ class Keeper:
         finish = plan.answers_to_finish() + len(progress.leased)
         tight = self.left is not None and self.left < min(1.15 * finish, plan.count)
         spendable = max((self.left or 0) - len(progress.leased), 0)
-        last_risk = risk_of_attempt(progress.risks, last=True)
         if tight:
-            self.curve = self.scores.checked(self.curve, self.baseline_leads, self.leader.scale)
-            self.error, plan = self.curve.typical(self.leader.confidence), self._plan_in_order()
-            plan = self._around_threats(plan, plan.within(spendable, last_risk, guarded=False).size)
-        choice, unguarded = (
-            plan.within(spendable, last_risk, guarded=guarded)
-            if tight
-            else plan.finish(guarded=guarded)
-            for guarded in (True, False)
-        )
+            plan, choice, unguarded = self._within_budget(spendable)
+        else:
+            choice, unguarded = plan.finish(), plan.finish(guarded=False)
         ruling = Ruling("", None, choice.learn, None, plan.forecast(), finish)
         fair = progress.labelled >= max(FAIR_CHANCE, FAIR_CHANCE_PER_CLASS * len(progress.classes))
         far = fair and not tight and plan.out_of_reach() and not np.any(progress.accepted >= 0)
@@ -99,7 +90,9 @@ class Keeper:
             if choice.learn and part.size >= (1 if goal.audit_now else worth):
                 choice = part
         if tight and not goal.audit_now:
-            ruling.probes = self._probes(plan, choice, spendable, rng)
+            ruling.probes = budget.probes(
+                self.order, choice, plan.cost.typical, self.scores.fresh_draws(), spendable, rng
+            )
         if ruling.probes:
             ruling.advice = "Keep labelling. A few blind answers will show how much can be audited."
             return ruling
@@ -111,17 +104,42 @@ class Keeper:
         endangered = np.flatnonzero(plan.class_shares(unguarded.size) < CLASS_SHARE)
         if unguarded.size and len(endangered) and unguarded.learn <= 0.2 * progress.labelled:
             ruling.hunt = (self.lost[:, endangered] / self.class_sizes[endangered]).sum(axis=1)
+        self._advise(ruling, plan, choice, endangered.tolist(), tight)
+        return ruling
+
+    def _within_budget(self, answers: int) -> tuple[Plan, Choice, Choice]:
+        """The plan for one last audit, and its best choice with and without the class guard."""
+        risk = risk_of_attempt(self.progress.risks, last=True)
+        self.curve = self.scores.checked(self.curve, self.baseline_leads, self.leader.scale)
+        self.error = self.curve.typical(self.leader.confidence)
+        size = self._plan_in_order().within(answers, risk, guarded=False).size
+        self.order = budget.threats_last(
+            self.order, size, self.lost, self.lost_before, self.class_sizes
+        )
+        plan = self._plan_in_order()
+        return plan, plan.within(answers, risk), plan.within(answers, risk, guarded=False)
+
+    def _advise(
+        self, ruling: Ruling, plan: Plan, choice: Choice, endangered: list[int], tight: bool
+    ) -> None:
+        progress, goal = self.progress, self.goal
+        worth_an_audit = plan.count > plan.cost.typical
         error = self.scores.error_of_the_surest(self.baseline_leads, 0.7 * plan.cost.allowed)
-        if error and plan.count > plan.cost.typical:
+        if error and worth_an_audit:
             ruling.suggested_target = advice.reachable_target(error, goal.target)
             ruling.advice = advice.inconsistent(error, goal.target, ruling.suggested_target)
         elif ruling.hunt is not None:
-            ruling.advice = advice.endangered(self._names(endangered.tolist()))
+            ruling.advice = advice.endangered(self._names(endangered))
+        elif not choice.size and not tight and worth_an_audit:
+            if progress.labelled >= max(SOME_CHANCE, SOME_CHANCE_PER_CLASS * len(progress.classes)):
+                surer_half = self.error[self.order[: plan.count // 2]]
+                ruling.suggested_target = advice.reachable_target(surer_half.mean(), goal.target)
+            ruling.advice = advice.not_good_enough(goal.target, ruling.suggested_target)
         else:
+            finish = ruling.answers_to_finish or 0
             ruling.advice = advice.outlook(choice, plan.count, finish, budget_is_tight=tight)
         if goal.audit_now:
             ruling.advice = f"No part is sure enough for an audit yet. {ruling.advice}"
-        return ruling
 
     def _too_early(self, missing: list[int]) -> str:
         progress = self.progress
@@ -175,31 +193,6 @@ class Keeper:
         )
         cost = AuditCost(1 - self.goal.target, risk_of_attempt(progress.risks))
         return Plan(items, self.curve, cost, progress.labelled)
-
-    def _around_threats(self, plan: Plan, size: int) -> Plan:
-        """The plan once the few items that keep a batch of this size from the guard come last.
-
-        Within a budget, leaving them open is free, while hunting among them costs draws.
-        """
-        allowed = THREAT_MARGIN * (1 - CLASS_SHARE) * self.class_sizes - self.lost_before
-        last = np.zeros(len(self.order), bool)
-        last[:size] = threats(self.lost[self.order[:size]], allowed)
-        if not last.any():
-            return plan
-        self.order = np.r_[self.order[~last], self.order[last]]
-        return self._plan_in_order()
-
-    def _probes(self, plan: Plan, choice: Choice, left: int, rng: np.random.Generator) -> list[int]:
-        """Random items from the less sure half of the batch to come, where its errors are.
-
-        Spot checks are too few, and queries too doubtful, to tell how many errors that half has.
-        """
-        wanted = int(PROBING * plan.cost.typical) - self.scores.fresh_draws()
-        if choice.learn > wanted or not 10 <= wanted <= min(left / 4, choice.size / 8):
-            return []
-        return rng.choice(
-            self.order[choice.size // 2 : choice.size], wanted, replace=False
-        ).tolist()
 
     def _freeze(self, plan: Plan, choice: Choice, duel: int, rng: np.random.Generator) -> Frozen:
         size = choice.size

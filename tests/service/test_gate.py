@@ -9,7 +9,7 @@ from labeling.models import Answer, Audit, Query
 from labeling.services import audits, jobs
 from sslcore.gate.frozen import Frozen
 from tests.service.client import blobs
-from workers import rounds
+from workers import gate, rounds
 
 CONTENT, TRUTH = blobs()
 
@@ -339,3 +339,40 @@ def test_skipped_items_stay_out_of_a_batch_and_its_draws_fit_the_budget(owner, w
     frozen = Frozen.from_bytes(Audit.objects.get().frozen)
     assert not frozen.holds(Query.objects.skipped().values_list("group", flat=True)).any()
     assert frozen.horizon == 400 - dataset.state()["answers"] - len(frozen.duel_order)
+
+
+def during_the_next_review(monkeypatch, wanted, act):
+    """Call `act` once, just after a review without the lock has reached the `wanted` stage."""
+    review, pending = gate.review, [act]
+
+    def overtaken(*args, **options):
+        result = review(*args, **options)
+        if result.stage == wanted and pending:
+            pending.pop()()
+        return result
+
+    monkeypatch.setattr(gate, "review", overtaken)
+    return pending
+
+
+def test_no_certificate_rests_on_answers_undone_during_its_review(auditing, work, monkeypatch):
+    given = []
+    pending = during_the_next_review(
+        monkeypatch, "passed", lambda: [auditing.client.undo(query) for query in given]
+    )
+    while pending:
+        given += auditing.label(TRUTH, 35)
+        work()
+    assert states(auditing) == [] and not accepted(auditing)
+
+
+def test_a_draw_answered_during_a_review_is_not_asked_again(auditing, work, monkeypatch):
+    auditing.label(TRUTH, 1)
+    meanwhile = []
+    during_the_next_review(
+        monkeypatch, "asking", lambda: meanwhile.extend(auditing.label(TRUTH, 5))
+    )
+    gate.review_audits(Audit.objects.get().dataset)
+    asked = [query["item"] for query in auditing.queries(20)]
+    assert len(meanwhile) == 5 and len(asked) == 20
+    assert not any(query["item"] in asked for query in meanwhile)

@@ -117,3 +117,9 @@ def test_the_page_classifies_typed_texts_as_text(trained, owner, client):
     )
     assert rows[0].endswith("id,text,suggestion,confidence") and len(rows) == 3
     assert ",=1+1" not in rows[1]
+
+
+def test_the_baseline_never_stands_in_for_a_pinned_method_that_failed(trained, monkeypatch):
+    monkeypatch.setattr("sslcore.transductive.poisson.PoissonLearning.fit", lambda *_, **__: 1 / 0)
+    trained.call("patch", body={"method": "poisson"})
+    assert "poisson failed" in str(trained.call("post", "predict/", NEW, status=409))

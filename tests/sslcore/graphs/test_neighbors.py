@@ -55,3 +55,16 @@ def test_the_approximate_search_finds_nearly_all_neighbours(new, monkeypatch):
 def test_no_neighbours_is_refused():
     with pytest.raises(ValueError, match="at least 1"):
         nearest([[0], [1]], 0)
+
+
+def test_cells_of_cells_and_batches_still_find_most_neighbours(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(4000, 4)) @ rng.normal(size=(4, 20))).astype(np.float32)
+    _, exact = nearest(X, 10)
+    monkeypatch.setattr(neighbors, "EXACT_PAIRS", 0)
+    for name, small in {"LARGEST_CELL": 30, "FEW_CENTRES": 50, "QUERIES_AT_ONCE": 1500}.items():
+        monkeypatch.setattr(f"sslcore.graphs.inverted_file.{name}", small)
+    indices, distances = nearest(X, 10)
+    assert np.mean(distances <= exact[:, -1:] + 1e-3) > 0.9
+    true_distances = np.linalg.norm(X[indices] - X[:, None], axis=2)
+    np.testing.assert_allclose(distances, true_distances, atol=0.02)

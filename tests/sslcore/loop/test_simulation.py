@@ -63,7 +63,7 @@ def test_one_stray_answer_for_a_class_does_not_hold_up_the_gate_for_good():
 def test_a_declared_class_is_hunted_for_a_stated_number_of_answers():
     run = play([1000, 1000], classes=3)
     assert run.audits[0][0].labels >= hunting_queries(3)
-    assert any("look for “c2”" in advice for advice in run.advice)
+    assert any("Nobody has chosen “c2”" in advice for advice in run.advice)
     assert not run.open_rows.any() and run.answers < 600
 
 
@@ -135,3 +135,11 @@ def test_spot_checks_of_a_model_on_words_do_not_judge_the_one_on_embeddings():
     labels[asked] = truth[asked]
     assert run(words, first.memory).report["spot_checks"]["answers"] == 5
     assert run(embedded, first.memory).report["spot_checks"] is None
+
+
+def test_a_model_too_weak_for_the_target_says_so_and_offers_a_lower_one():
+    pool, truth = clusters([400, 400], gap=1.2)
+    goal = Goal(method="supervised")
+    run = Simulation(pool, ["a", "b"], truth, np.ones(len(truth), int), goal)
+    offers = (run.report for _ in run.run() if run.report.get("suggested_target"))
+    assert 0.5 <= next(offers)["suggested_target"] < 0.95 and run.answers < 500
