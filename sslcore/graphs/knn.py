@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sslcore.arrays import Matrix
+from sslcore.graphs.distinct import distinct_graph
 from sslcore.graphs.neighbors import nearest
 
 GAP = 5
@@ -17,8 +18,17 @@ GAP = 5
 def knn_graph(
     X: Matrix, k: int = 12, *, mutual: bool = False, seed: int | None = 0
 ) -> sparse.csr_matrix:
-    """Link rows where either is among the other's k nearest or, if `mutual`, where both are."""
+    """Link rows where either is among the other's k nearest or, if `mutual`, where both are.
+
+    If some row has k copies or more, the graph is that of the distinct rows, each with its copies.
+    """
     indices, distances = nearest(X, k, seed=seed)
+    if len(distances) > k and not distances[:, -1].all():
+        return distinct_graph(X, lambda rows: _linked(*nearest(rows, k, seed=seed), mutual))
+    return _linked(indices, distances, mutual)
+
+
+def _linked(indices: np.ndarray, distances: np.ndarray, mutual: bool) -> sparse.csr_matrix:
     weights = gaussian_weights(distances)
     weights[_spans_gap(indices, distances)] = 0
     W = from_lists(indices, weights, len(indices))
