@@ -34,7 +34,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """
 
     @lru_cache(maxsize=64)
-    def compiled(vendor: str, kinds: Sequence[type | int], **shape: Any) -> _Statement:
+    def compiled(vendor: str, kinds: Sequence[type | int], shape: Sequence[Any]) -> _Statement:
         places = count()
         stand_ins = [
             [_STAND_INS[int](next(places)) for _ in range(kind)]
@@ -42,13 +42,14 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
             else _STAND_INS[kind](next(places))
             for kind in kinds
         ]
-        return _Statement(cast(Any, build)(*stand_ins, **shape), stand_ins)
+        return _Statement(cast(Any, build)(*stand_ins, **dict(shape)), stand_ins)
 
     @wraps(build)
     def run(*arguments: P.args, **shape: P.kwargs) -> list[Row]:
         if [] in arguments:
             return []
-        return compiled(connection.vendor, tuple(map(_kind, arguments)), **shape).run(arguments)
+        kinds = tuple(map(_kind, arguments))
+        return compiled(connection.vendor, kinds, tuple(shape.items())).run(arguments)
 
     return run
 
