@@ -7,6 +7,8 @@ of labelled and unlabelled rows alike.
 Assumes that class boundaries pass through sparse regions.
 Departure: learners are weighted as in SAMME (Zhu et al. 2009), which allows many classes, and
 their weights are shrunk. Each sees every labelled row beside the paper's weighted sample.
+The nearest labelled row keeps a vote on the pseudo-labels: among many classes the first learners
+are mostly wrong, and the later ones would learn their mistakes.
 """
 
 from typing import Any
@@ -21,6 +23,8 @@ from sslcore.inductive.wrapper.base import Wrapper, predict
 from sslcore.inductive.wrapper.boosting import WeightedVote, weak_learner
 
 SHRINKAGE = 0.05
+# Its weight, in learners that are right half of the time.
+NEIGHBOUR_VOTES = 5
 
 
 class Assemble(Wrapper):
@@ -49,6 +53,7 @@ class Assemble(Wrapper):
         costs = np.where(known, self.labelled_weight / known.sum(), rest)
         labels = np.where(known, y, y[known][assign(X[known], X)])
         self.vote_, tally = WeightedVote(n_classes), np.zeros((len(y), n_classes))
+        start = NEIGHBOUR_VOTES * SHRINKAGE * np.log(n_classes) * one_hot(labels, n_classes)
         for _ in range(self.max_iter):
             support = tally[np.arange(len(y)), labels]
             weights = costs * np.exp(support.min() - support)
@@ -61,7 +66,7 @@ class Assemble(Wrapper):
             if step > 0:
                 self.vote_.members.append((step, learner))
                 tally += step * one_hot(guesses, n_classes)
-                labels = np.where(known, y, tally.argmax(axis=1))
+                labels = np.where(known, y, (tally + start).argmax(axis=1))
 
     def _score(self, X: Matrix) -> np.ndarray:
         return self.vote_.tally(X)

@@ -65,6 +65,13 @@ def test_assemble_finds_the_moons_shape_in_the_unlabelled_rows():
     assert np.mean(gains) > 0.02
 
 
+def test_assemble_gains_from_unlabelled_rows_among_many_classes():
+    rng, truth = np.random.default_rng(0), np.arange(1200) % 60
+    X = rng.normal(size=(60, 40))[truth] + rng.normal(size=(1200, 40))
+    model, data = catalog.load("assemble")(), (X, reveal(truth, np.arange(120)), truth)
+    assert accuracy(model, *data) > accuracy_from_labels_alone(model, *data)
+
+
 def test_the_default_learner_is_logistic_regression():
     X, _, truth = blobs(spread=0.4)
     with_intercept = np.column_stack([X, np.full(len(X), 6**-0.25)])
