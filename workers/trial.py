@@ -2,10 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.core.files.storage import default_storage
+from django.utils import timezone
 from tqdm import tqdm
 
 from labeling import limits, storage
@@ -20,8 +24,11 @@ from sslcore.features.embedder import Embedder
 from sslcore.features.pretrained import EncoderUnavailable
 from sslcore.pool import build_pool
 from sslcore.simulation import Simulation
-from sslcore.state import Goal, Ints
+from sslcore.state import Goal
+from sslcore.types import Ints
 from workers.embeddings import BATCH, class_vectors, embedder_for
+
+EMBEDDINGS, EMBEDDINGS_LIFE = "simulations", timedelta(days=7)
 
 
 class Trial:
@@ -137,15 +144,23 @@ class Trial:
 
 
 def _embed(embedder: Embedder, contents: list[Any]) -> np.ndarray:
-    """Each batch is kept, so a run that is repeated or was cut short does not embed it again."""
+    """Each batch is kept a while, for a run that is repeated or was cut short."""
+    _forget_old_embeddings()
     parts, size = [], BATCH[embedder.kind]
     with tqdm(desc="Embedding", total=len(contents), leave=False, delay=1) as bar:
         for start in range(0, len(contents), size):
             batch = contents[start : start + size]
-            name = f"simulations/{hashlib.sha256(repr((embedder, batch)).encode()).hexdigest()}"
+            name = f"{EMBEDDINGS}/{hashlib.sha256(repr((embedder, batch)).encode()).hexdigest()}"
             if (vectors := storage.load_cache(name)) is None:
                 vectors = embedder(batch)
                 storage.save_cache(name, vectors)
             parts.append(vectors)
             bar.update(len(batch))
     return np.vstack(parts)
+
+
+def _forget_old_embeddings() -> None:
+    for name in storage.walk(EMBEDDINGS):
+        with suppress(FileNotFoundError):  # Another run removed it.
+            if default_storage.get_modified_time(name) < timezone.now() - EMBEDDINGS_LIFE:
+                storage.remove(name)

@@ -202,3 +202,31 @@ def test_any_file_gives_rows_or_a_refusal(open_table, content):
         assert rows
         assert all(set(row) <= set(table.columns) for row in rows)
         assert guess_layout(table.columns, rows).feature_columns
+
+
+@pytest.mark.parametrize(
+    ("content", "noted"),
+    [
+        ("Too dim\nHot\nLate\n", True),
+        ("Too dim,repair\nLate,delivery\n", True),
+        ("Message,Price\nLate,3.5\nHot,7\n", False),
+        ("text\nHot\n", False),
+    ],
+)
+def test_a_first_row_that_may_be_an_item_is_never_lost_in_silence(open_table, content, noted):
+    assert any("not as an item" in note for note in open_table(content).notes) == noted
+
+
+def test_a_first_row_with_a_measurement_is_no_header(read):
+    with pytest.raises(BadInput, match="Line 1 looks like an item"):
+        read("Dim,3.5\nHot,7.25\n")
+
+
+@pytest.mark.parametrize("units", [",,-", "-,-,kg"])
+def test_dashes_in_a_row_of_units_make_no_item_of_it(read, units):
+    rows = read(f"id,text,weight\n{units}\n1,Dim,3\n2,Hot,4\n")
+    assert [row["id"] for row in rows] == ["1", "2"]
+
+
+def test_a_first_item_whose_values_are_all_missing_stays(read):
+    assert len(read("height,weight\n-,-\n1,3\n2,4\n")) == 3

@@ -1,14 +1,18 @@
 import csv
 import io
 import json
+import os
+import time
 
 import pytest
 from django.core.management import CommandError, call_command
 
+from labeling import storage
 from labeling.models import Dataset, User
 from labeling.services.ingest import Ingestion
 from labeling.services.people import user_of_token
 from tests.service.client import blobs
+from workers import trial
 
 pytestmark = pytest.mark.django_db
 
@@ -126,3 +130,27 @@ def test_a_number_is_a_name_and_an_unknown_format_is_refused(write, tmp_path):
     assert "0 items added" in run("import", f"id:{first}", file)
     with pytest.raises(CommandError, match="no format 'ods'"):
         run("export", "first", "--output", tmp_path / "out.ods")
+
+
+def test_a_failed_export_leaves_the_earlier_file(write, tmp_path, monkeypatch):
+    run("import", "tickets", write("text\nx\n"))
+    (out := tmp_path / "exports" / "out.csv").parent.mkdir()
+    out.write_text("earlier")
+
+    def fail(*_):
+        yield b"text"
+        raise OSError("No space left")
+
+    monkeypatch.setattr("labeling.files.writers.csv_rows", fail)
+    with pytest.raises(CommandError, match="No space left"):
+        run("export", "tickets", "--output", out)
+    assert [path.read_text() for path in out.parent.iterdir()] == ["earlier"]
+
+
+def test_a_simulation_forgets_embeddings_after_a_week():
+    for name, days in [("old", 8), ("new", 6)]:
+        storage.save_cache(f"simulations/{name}", [])
+        then = time.time() - days * 24 * 3600
+        os.utime(storage.local_file(f"simulations/{name}"), (then, then))
+    trial._forget_old_embeddings()
+    assert storage.names_in("simulations") == ["new"]

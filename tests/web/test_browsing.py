@@ -247,8 +247,23 @@ def test_nothing_that_an_audit_may_draw_has_a_prediction(owner, work):
         == dataset.items.filter(source="accepted", accepted_label__name="left").count()
     )
     assert all(at % 2 == 0 and item["confidence"] > 0.5 for at, item in accepted.items())
+
+    def state():
+        dataset.refresh_from_db()
+        return dataset.counts, list(dataset.items.in_order().values_list("source", "human_label"))
+
+    before, ids = state(), list(dataset.items.values_list("id", flat=True))
+    made = bulk.label_items(user=owner, dataset=dataset, item_ids=ids, label="left")
+    assert state()[0]["human"] == len(ids)
+    bulk.undo_bulk(user=owner, dataset=dataset, bulk_id=made.pk)
+    assert state() == before
+
+    third = dataset.classes.create(name="third", key="third", state="active")
+    left = dataset.classes.get(name="left")
+    classes.merge_class(user=owner, dataset=dataset, class_id=left.pk, into=third.name)
+    assert found(owner, dataset, source="accepted", label="third").keys() == accepted.keys()
     dataset.audits.update(state="rechecking")
-    assert not found(owner, dataset, source="accepted", label="left")
+    assert not found(owner, dataset, source="accepted", label="third")
 
 
 def test_the_map_and_more_like_this_keep_a_cluster_together(owner, work):
