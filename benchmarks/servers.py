@@ -27,7 +27,7 @@ Call = Callable[..., requests.Response]
 
 class Api:
     def __init__(self, url: str, token: str) -> None:
-        self.url, self.session = url, requests.Session()
+        self.url, self.token, self.session = url, token, requests.Session()
         self.session.headers["Authorization"] = f"Bearer {token}"
 
     def __call__(self, method: str, path: str, **options: Any) -> requests.Response:
