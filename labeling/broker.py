@@ -21,13 +21,17 @@ _thread = threading.local()
 app = Celery("fewlabel", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
-    worker_prefetch_multiplier=1,
+    # No limit and no acknowledgements in Redis: one that failed in an outage would count against
+    # the limit for good, and leave its process deaf. A busy process fetches nothing anyway.
+    worker_prefetch_multiplier=0,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # It warns unless this is set.
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={
+        "ack_emulation": False,
         "socket_connect_timeout": 5,
         "socket_keepalive": True,
         "socket_keepalive_options": {

@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import time
 from contextlib import closing, suppress
 
 import pytest
@@ -44,15 +45,15 @@ class Jobs:
         return wait_for(halted, every=0.01)
 
 
-def upload(api, content):
-    body = {"name": "rows", "kind": "table", "classes": ["a", "b", "c"]}
+def upload(api, content, classes="abc"):
+    body = {"name": "rows", "kind": "table", "classes": list(classes)}
     path = f"datasets/{api('POST', 'datasets/', json=body)['id']}/"
     return path, api("POST", f"{path}imports/", files={"file": content})["id"]
 
 
 def with_redis(install):
-    install.enter_context(redis_server(port := free_port()))
-    install.env["REDIS_URL"] = f"redis://127.0.0.1:{port}"
+    install.env["REDIS_URL"] = f"redis://127.0.0.1:{(port := free_port())}"
+    return install.enter_context(redis_server(port)), port
 
 
 @pytest.mark.parametrize("celery", [False, True])
@@ -96,3 +97,19 @@ def test_a_worker_hands_its_job_back_and_the_scheduler_acts_when_none_is_left(in
     wait_for(lambda: alive.exists() and jobs.row(huge)[:2] == ("queued", 1))
     scheduler.terminate()
     assert scheduler.wait(60) == 0
+
+
+def test_a_process_whose_job_ends_while_redis_is_down_takes_the_next_one(install):
+    token = install.run("adduser", "owner").split()[-1]
+    redis, port = with_redis(install)
+    api, jobs = Http(install.serve()[1], token), Jobs(install)
+    install.start("worker")
+    _, first = upload(api, LARGE_FILE.partition("\n30000.5")[0], classes="")
+    pid = jobs.halt(first, 1)
+    redis.kill()
+    os.kill(pid, signal.SIGCONT)
+    wait_for(lambda: jobs.row(first)[0] == "done")
+    time.sleep(2)  # For it to turn to Redis in vain.
+    _, second = upload(api, "x,y\n1,2\n", classes="")
+    with redis_server(port):
+        wait_for(lambda: jobs.row(second)[0] == "done")
