@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -7,20 +8,9 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.programs import find_program
-from tests.system.install import Http, label_to_the_end, wait_for
+from tests.system.install import Http, alive_in_group, label_to_the_end, wait_for
 
 ROOT = Path(__file__).parents[2]
-
-
-def children(pid):
-    found = subprocess.run([find_program("pgrep"), "-P", str(pid)], capture_output=True, text=True)
-    return found.stdout.split()
-
-
-def alive(pids):
-    listed = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True)
-    return [state for state in listed.stdout.split() if not state.startswith(b"Z")]
 
 
 def check_demo(install):
@@ -44,18 +34,18 @@ def test_serve_runs_the_whole_loop_and_ctrl_c_leaves_nothing_behind(install):
     server, url = install.serve()
     label_to_the_end(Http(url, token))
     assert "Try another --port" in install.run("serve", "--port", url.split(":")[-1][:-1], ok=False)
-    started = children(server.pid)
-    server.send_signal(signal.SIGINT)
+    assert len(alive_in_group(server)) > 2
+    os.killpg(server.pid, signal.SIGINT)  # As a terminal does.
     assert server.wait(30) == 0
-    wait_for(lambda: not alive(started), 10)
+    wait_for(lambda: not alive_in_group(server), 10)
 
 
 @pytest.mark.long
 def test_the_worker_does_not_outlive_a_killed_server(install):
     server, _ = install.serve()
-    started = wait_for(lambda: len(pids := children(server.pid)) > 2 and pids)
+    wait_for(lambda: len(alive_in_group(server)) > 3)
     server.kill()
-    wait_for(lambda: not alive(started), 30)
+    wait_for(lambda: not alive_in_group(server), 30)
 
 
 def test_the_web_process_imports_no_learning_library(install):
