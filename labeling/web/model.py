@@ -24,7 +24,7 @@ SHOWN = 100
 WAIT_SECONDS = 3
 CLOSE_CALL = 0.2
 # No column is called "label", so that importing the file never makes these human labels.
-_OURS = ("id", "suggestion", "confidence")
+_OURS = ("suggestion", "confidence")
 
 
 class NewItemsForm(forms.Form):
@@ -94,9 +94,10 @@ def prediction_file(request: HttpRequest, dataset: Dataset, prediction_id: int) 
         [each["external_id"], *map(each["data"].get, columns), each["label"], each["confidence"]]
         for each in results
     )
-    own = (f"{name}_original" if name in _OURS else name for name in columns)
+    key = next(iter(dataset.columns_with("id")), "id")
+    own = (f"{name}_original" if name in (key, *_OURS) else name for name in columns)
     return StreamingHttpResponse(
-        write_csv([_OURS[0], *own, *_OURS[1:]], rows),
+        write_csv([key, *own, *_OURS], rows),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="predictions.csv"'},
     )

@@ -4,6 +4,7 @@ import io
 import pytest
 from django.urls import reverse
 
+from labeling.models import Dataset
 from labeling.services import bulk, datasets, predictions
 from tests.web import scenes
 from tests.web.reading import words
@@ -36,3 +37,12 @@ def test_typed_texts_wait_for_a_worker_then_show_and_download(client, model_page
 def test_a_download_that_is_not_ready_says_so_on_the_model_page(client, model_page):
     page = client.get(model_page + "file/", follow=True)
     assert (page.request["PATH_INFO"], "still being built" in words(page)) == (model_page, True)
+
+
+def test_the_download_calls_the_id_column_what_the_data_set_does(client, model_page, work):
+    columns = [{"name": "Ticket #", "role": "id"}, {"name": "text", "role": "feature"}]
+    Dataset.objects.update(columns=columns)
+    results = client.post(model_page, {"file": scenes.upload("Ticket #,text\nT-1,late parcel")}).url
+    work()
+    content = client.get(results.rstrip("/") + ".csv").getvalue().decode("utf-8-sig")
+    assert content.startswith("Ticket #,text,suggestion,confidence\r\nT-1,late parcel,delivery,")

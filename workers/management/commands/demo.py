@@ -22,6 +22,7 @@ class Command(serve.Command):
         user, dataset = _set_up()
         link = people.sign_in_path(user=user, then=reverse("label", args=[dataset.pk]))
         self.stdout.write(f"{dataset.item_count:,} handwritten digits are ready to label.")
+        self.stdout.write("A few hundred answers get the rest labelled, with a certificate.")
         self.stdout.write("This link signs you in, once. Ctrl-C stops the server.")
         self.stdout.write(f"\n  {url}{link}\n\n")
 

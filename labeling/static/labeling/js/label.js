@@ -89,7 +89,7 @@ function topUp(options) {
 async function checkDataset() {
   const dataset = await api(`datasets/${setup.dataset}/`);
   drawCounts(dataset.counts);
-  setText(byId("next-step"), dataset.next_step);
+  if (dataset.counts.human) setText(byId("next-step"), dataset.next_step);
   const names = setup.classes.toSorted((a, b) => a.id - b.id).map(({ name }) => name);
   // The page was drawn for the classes and columns of that moment.
   const firstItems = dataset.counts.items > 0 && !setup.items;
