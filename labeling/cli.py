@@ -2,7 +2,9 @@
 
 import os
 import sys
+from importlib import import_module
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 USAGE = """\
@@ -33,4 +35,8 @@ def main() -> None:
         sys.stdout.write(USAGE)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "labeling.settings"
+    try:
+        import_module("labeling.settings")
+    except (ImproperlyConfigured, OSError) as error:
+        sys.exit(f"Fewlabel cannot start. {error}")
     execute_from_command_line(["fewlabel", *sys.argv[1:]])

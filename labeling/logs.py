@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest
 
 _subject: ContextVar[dict[str, Any]] = ContextVar("subject")
@@ -37,8 +36,6 @@ def about(**ids: Any) -> Iterator[None]:
 
 class Lines(logging.Formatter):
     def __init__(self, form: str = "") -> None:
-        if form not in ("", "json", "text"):
-            raise ImproperlyConfigured("FEWLABEL_LOG_FORMAT must be json or text.")
         super().__init__()
         self.as_text = form == "text" if form else bool(sys.stderr and sys.stderr.isatty())
         logging.captureWarnings(True)

@@ -1,23 +1,17 @@
 """Django settings. Everything an operator may change comes from the environment."""
 
 import os
-from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import Any
 
 import environ
 from platformdirs import user_data_path
 
 from labeling import limits
-from labeling.addresses import bucket_options, public_address
+from labeling.environment import bucket_options, database, networks, one_of, public_address, setting
 from labeling.home import prepare_home
 
 env = environ.Env()
-
-
-def _networks(name: str, default: str = "") -> list[IPv4Network | IPv6Network]:
-    listed = (env.str(name, "") or default).replace(",", " ").split()
-    return [ip_network(each, strict=False) for each in listed]
-
 
 HOME = Path(env.str("FEWLABEL_HOME", "") or user_data_path("fewlabel")).expanduser().resolve()
 _install_key = prepare_home(HOME)
@@ -28,7 +22,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FEWLABEL_HOSTS", 
 
 PUBLIC_URL = env.str("FEWLABEL_URL", "")
 if PUBLIC_URL:
-    PUBLIC_URL, _public_host = public_address(PUBLIC_URL)
+    PUBLIC_URL, _public_host = setting("FEWLABEL_URL", public_address)
     ALLOWED_HOSTS.append(_public_host)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # Fewlabel speaks no TLS itself, so an https address means that a proxy does.
@@ -45,9 +39,9 @@ if BEHIND_PROXY:
 
 DATABASE_URL = env.str("DATABASE_URL", "")
 REDIS_URL = env.str("REDIS_URL", "")
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": (
-        env.db_url_config(DATABASE_URL)
+        setting("DATABASE_URL", database)
         if DATABASE_URL
         else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "fewlabel.sqlite3"}
     )
@@ -86,12 +80,12 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 CHALLENGERS = env.bool("FEWLABEL_CHALLENGERS", True)
 
 # API calls a minute for each user and server process; 0 is no limit.
-RATE_LIMIT = env.int("FEWLABEL_RATE_LIMIT", 120_000)
+RATE_LIMIT = setting("FEWLABEL_RATE_LIMIT", int, "120000")
 # Private networks that webhooks may be sent to.
-WEBHOOK_NETWORKS = _networks("FEWLABEL_WEBHOOK_NETWORKS")
+WEBHOOK_NETWORKS = setting("FEWLABEL_WEBHOOK_NETWORKS", networks)
 # Whose X-Forwarded headers count behind a proxy: by default, this machine and private networks.
-PROXIES = _networks(
-    "FEWLABEL_PROXIES", "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7"
+PROXIES = setting(
+    "FEWLABEL_PROXIES", networks, "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7"
 )
 
 INSTALLED_APPS = [
@@ -149,7 +143,10 @@ MEDIA_ROOT = HOME / "files"
 S3_URL = env.str("FEWLABEL_S3_URL", "")
 STORAGES = {
     "default": (
-        {"BACKEND": "labeling.stores.bucket.BucketStore", "OPTIONS": bucket_options(S3_URL)}
+        {
+            "BACKEND": "labeling.stores.bucket.BucketStore",
+            "OPTIONS": setting("FEWLABEL_S3_URL", bucket_options),
+        }
         if S3_URL
         else {"BACKEND": "labeling.stores.folder.FolderStore"}
     ),
@@ -183,14 +180,15 @@ SPECTACULAR_SETTINGS = {
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-_LOG_LEVEL = env.str("FEWLABEL_LOG_LEVEL", "").upper() or "WARNING"
+_LOG_LEVEL = setting(
+    "FEWLABEL_LOG_LEVEL", one_of("debug", "info", "warning", "error", "critical"), "warning"
+)
+_LOG_FORMAT = setting("FEWLABEL_LOG_FORMAT", one_of("json", "text"))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {
-        "lines": {"()": "labeling.logs.Lines", "form": env.str("FEWLABEL_LOG_FORMAT", "")}
-    },
+    "formatters": {"lines": {"()": "labeling.logs.Lines", "form": _LOG_FORMAT}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
-    "root": {"handlers": ["stderr"], "level": _LOG_LEVEL},
+    "root": {"handlers": ["stderr"], "level": _LOG_LEVEL.upper()},
     "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
 }

@@ -12,7 +12,8 @@ def django_db_modify_db_settings(django_db_modify_db_settings):
     if "postgresql" not in database["ENGINE"]:
         yield
         return
-    with Postgres() as server:
+    # A test's rows are never committed, so autovacuum would tell the planner that there are none.
+    with Postgres("-c fsync=off -c autovacuum=off") as server:
         database.update(HOST="127.0.0.1", PORT=server.port)
         yield
 

@@ -60,7 +60,9 @@ class Postgres:
         self._run("initdb", "data", "-U", "fewlabel", "-N", *self.initdb, *access)
         self.start()
         if self.password:
-            self._run("createdb", "-h", self.folder, "-p", str(self.port), "-U", "fewlabel")
+            self._run(
+                "createdb", "-h", self.folder, "-p", str(self.port), "-U", "fewlabel", "fewlabel"
+            )
         return self
 
     def __exit__(self, *error):

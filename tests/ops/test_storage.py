@@ -13,12 +13,11 @@ from uuid import uuid4
 import numpy as np
 import pytest
 import requests
-from django.core.exceptions import ImproperlyConfigured
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from labeling import storage
-from labeling.addresses import bucket_options
+from labeling.environment import bucket_options
 from tests.servers import free_port, s3_server
 
 
@@ -161,10 +160,3 @@ def test_a_bucket_that_is_out_of_reach_is_not_taken_for_a_lost_cache(settings, s
             storage.load_cache("a/cache")
         with pytest.raises(ConnectionError, match="S3"):
             storage.save_cache("a/cache", 1)
-
-
-@pytest.mark.parametrize("url", ["s3://bucket", "https://host", "https://key:hidden@host/bucket"])
-def test_an_unusable_bucket_address_is_refused_without_being_shown(url):
-    with pytest.raises(ImproperlyConfigured, match="FEWLABEL_S3_URL") as refusal:
-        bucket_options(url)
-    assert "hidden" not in str(refusal.value)

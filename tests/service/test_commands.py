@@ -60,6 +60,7 @@ def test_import_creates_a_data_set_and_adds_to_it(write, tmp_path):
     }
 
 
+@pytest.mark.django_db(transaction=True)  # An import sets how its transaction checks keys.
 def test_a_failed_first_import_leaves_no_data_set_and_no_file(write, settings):
     with pytest.raises(CommandError, match=r"Line 3.*Nothing was imported"):
         run("import", "tickets", write("id,text\n1,a\n1,b\n"))
