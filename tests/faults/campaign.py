@@ -27,7 +27,11 @@ def run(deployment, count, seed):
     with Team(deployment.url, tokens, seed) as team:
 
         def wait(condition):
-            wait_for(lambda: team.check() or deployment.supervise() or condition(), 600, every=0.2)
+            try:
+                wait_for(lambda: team.check() or deployment.supervise() or condition(), 300, 0.2)
+            except AssertionError as error:
+                error.add_note(f"Unfinished jobs: {list(Job.objects.unfinished().values())}")
+                raise
 
         wait(lambda: team.answers)
         faults = Faults(deployment, team, rng)

@@ -140,7 +140,7 @@ class Faults:
 
 def _step_in(stack, file):
     """The function that `file` had called, or its own innermost one."""
-    frames = re.findall(r'File "(.+)", line \S+ in (\S+)', stack)
+    frames = re.findall(r'File "(.+)", line \S+ in (?!__)(\S+)', stack)
     at = next(at for at, (path, _) in enumerate(frames) if path.endswith(file))
     return frames[max(at - 1, 0)][1]
 
