@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -37,6 +37,8 @@ class FewlabelCommand(BaseCommand):
         except BrokenPipeError:  # The reader, such as `head`, has seen enough.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(1)
+        except OperationalError as error:
+            raise CommandError(f"The database failed: {error}") from None
         except OSError as error:
             raise CommandError(str(error)) from None
         except KeyboardInterrupt:

@@ -47,6 +47,9 @@ class ExactJSONField(models.JSONField):
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         return "text"
 
+    def db_check(self, connection: BaseDatabaseWrapper) -> None:
+        """SQLite would parse each value again."""
+
     def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
         return compact_json(value).decode()
 

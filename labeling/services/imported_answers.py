@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
 from django.db import connection
 from django.db.models import Count, Q
 from django.utils import timezone
@@ -15,8 +16,10 @@ from labeling.models import Answer, Dataset, Import, Item, LabelClass
 from labeling.services import classes
 from labeling.services.access import locked
 from labeling.services.inserts import among, insert_rows
+from labeling.services.labels import chunks
 
 IMPORTED = Answer.How.IMPORTED
+FEW_GROUPS = 20_000
 
 
 class NewAnswer(NamedTuple):
@@ -115,15 +118,17 @@ class ImportedAnswers:
         if self.labelled and not alone:
             items = self.dataset.items.filter(Q(origin=self.origin) | Q(origin__sequence__gt=0))
             others = items.exclude(origin=self.origin, source=Item.Source.HUMAN)
-            groups.update(
-                others.filter(group__in=mine.values("group")).values_list("group", flat=True)
-            )
+            # Lists, not joins: PostgreSQL's statistics may not know of these rows yet.
+            for chunk in chunks(mine.values_list("group", flat=True), FEW_GROUPS):
+                groups.update(others.filter(group__in=among(chunk)).values_list("group", flat=True))
         return groups
 
-    def groups_that_gain_a_row(self) -> set[int]:
-        """Those with an earlier answer. Call with the data set locked."""
+    def groups_answered_before(self, groups: np.ndarray) -> set[int]:
+        """Those of the new rows' groups that have another answer. The data set must be locked."""
         if not self.dataset.answers_version:
             return set()
-        earlier = self.dataset.answers.in_force().exclude(origin=self.origin)
-        rows = self.dataset.items.filter(origin=self.origin, group__in=earlier.values("group"))
-        return set(rows.values_list("group", flat=True))
+        earlier = self.dataset.answers.in_force().exclude(origin=self.origin).order_by()
+        if len(groups) <= FEW_GROUPS:
+            earlier = earlier.filter(group__in=among(groups.tolist()))
+        answered = np.fromiter(earlier.values_list("group", flat=True), np.int64)
+        return set(answered[np.isin(answered, groups)].tolist())

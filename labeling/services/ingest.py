@@ -127,7 +127,8 @@ class Ingestion:
         classes.activate(dataset, list(self.answers.classes.values()))
         dataset.item_count += self.report["added"]
         dataset.human_count += self._with_label
-        relabel(dataset, self._out_of_step | self.answers.groups_that_gain_a_row())
+        answered = self.answers.groups_answered_before(np.asarray(self._groups))
+        relabel(dataset, self._out_of_step | answered)
         dataset.answers_version += self.answers.labelled
         jobs.setup_changed(dataset)
         if origin.name:

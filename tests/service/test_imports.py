@@ -269,4 +269,16 @@ def test_the_encoding_can_be_stated_when_the_import_asks_for_it(texts, work):
 
 def test_the_report_names_an_encoding_that_was_detected(texts, work):
     report = texts.load(work, "text\nJe n'ai pas reçu ma lampe\n".encode("cp1252"))["report"]
-    assert report["notes"] == ["The file is not UTF-8, and was read as Windows-1252 (Western)."]
+    assert report["notes"] == [
+        "The file is not UTF-8, and was read as Windows-1252 (Western), which gives 'reçu'."
+    ]
+
+
+@pytest.mark.parametrize("few", [1, 100])
+def test_a_new_row_takes_the_label_of_an_identical_earlier_one(owner, work, monkeypatch, few):
+    monkeypatch.setattr("labeling.services.imported_answers.FEW_GROUPS", few)
+    dataset = owner.create("text", "ab")
+    dataset.load(work, "id,text,label\n1,same,a\n2,other,b\n3,open,\n")
+    dataset.load(work, "id,text,label\n4,same,\n5,new,\n6,open,b\n")
+    assert [row["label"] for row in dataset.export()] == ["a", "b", "b", "a", "", "b"]
+    assert dataset.counts("items", "human") == (6, 5)
