@@ -12,6 +12,7 @@ from django.core.files.storage import default_storage
 
 from labeling.files.values import as_vector
 from labeling.models import Dataset, Item
+from labeling.services.inserts import among
 from labeling.services.labels import chunks
 from sslcore.cells import content_of
 from sslcore.finder import Finder
@@ -36,7 +37,7 @@ class Stored(Sequence[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         for ids in chunks(self.ids.tolist()):
-            values = dict(Item.objects.filter(pk__in=ids).values_list("id", self.field))
+            values = dict(Item.objects.filter(pk__in=among(ids)).values_list("id", self.field))
             yield from (self.convert(values[each]) for each in ids)
 
 

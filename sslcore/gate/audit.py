@@ -1,6 +1,7 @@
 """The audit of a batch whose labels are settled: what the draws so far prove."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,14 +42,15 @@ class Audit:
         self.expected = float(frozen.error @ rows) / max(self.rows, 1)
         allowed = 1 - frozen.target
         self.horizon = min(frozen.horizon, self.rows // 2, len(self.order))
-        self.bound = error_bound(
-            self.wrong,
-            self.rows,
+        self._bound_after = partial(
+            error_bound,
+            rows=self.rows,
             risk=frozen.risk,
             allowed=allowed,
             expected=self.expected,
             horizon=self.horizon,
         )
+        self.bound = self._bound_after(self.wrong)
         # Only a blind answer proves an error. Rows labelled otherwise just leave the accepted.
         self.known = int(rows[(said != UNANSWERED) & (said != batch.labels)].sum())
         self.errors_left = self.bound - self.known
@@ -64,6 +66,13 @@ class Audit:
             return True  # People have answered for every row, so it promises nothing false.
         slack = 0 if passed_before else SLACK
         return self.accepted > 0 and 0 <= self.errors_left <= (1 - slack) * self.allowance
+
+    def would_pass_after(self, right: int) -> bool:
+        """A forecast: with so many more draws, all of them right."""
+        right = min(right, len(self.order) - self.draws)
+        bound = self._bound_after(np.r_[self.wrong, np.zeros(right, bool)])
+        allowance = (1 - self.frozen.target) * (self.accepted - right)
+        return bound - self.known <= (1 - SLACK) * allowance
 
     def findings(self) -> dict[str, Any]:
         frozen, labels = self.frozen, self.batch.labels

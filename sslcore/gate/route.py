@@ -28,6 +28,7 @@ LAST_HOPE = 0.02
 # same scores that have just proved too hopeful.
 LOYALTY = 5
 QUEUE = 300
+SOON = 100
 
 
 class Route:
@@ -62,7 +63,8 @@ class Route:
         # Draws come first, since they also show how many checks are needed. Skipped ones lead.
         after = draws + int(np.sum(waiting < audit.draws))
         ask[after:after] = [(at, "uncertain") for at in self.doubtful[:checks].tolist()]
-        return max(draws + checks, 1), ask[:QUEUE]
+        fewest = self._fewest_draws() if draws + checks < SOON and audit.errors else 1
+        return max(draws + checks, fewest), ask[:QUEUE]
 
     def outgrown(self) -> bool:
         """Whether other routes have labelled so much that the rest is not worth an audit."""
@@ -102,6 +104,16 @@ class Route:
         again = replace(again, fixed_length=True)
         smaller = np.max(rows * again.chance(rates, spread, rows, min(answers_left, audit.rows)))
         return chance < LAST_HOPE or bool(smaller > LOYALTY * audit.accepted * chance)
+
+    def _fewest_draws(self) -> int:
+        """At least so many more are needed, even if none is wrong.
+
+        The plan's estimate is of a typical bound, and can say "now" long before this one does.
+        """
+        fewest = 1
+        while fewest < SOON and not self.audit.would_pass_after(3 * fewest):
+            fewest = 3 * fewest + 1
+        return fewest
 
     def _parts(self) -> tuple[np.ndarray, Floats, Floats, float]:
         """For some numbers of doubtful items left out, the rows and error rate that would remain.

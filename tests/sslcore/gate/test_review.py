@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -190,3 +191,19 @@ def test_a_planned_audit_of_half_a_small_batch_reaches_its_test():
     frozen = freeze(with_errors(300, 3), baseline=np.r_[with_errors(285, 3), np.full(15, 2)])
     result, _ = audit(replace(frozen, horizon=150))
     assert result.stage == "passed" or result.findings["draws"] >= 150
+
+
+def test_the_answers_needed_are_never_far_fewer_than_a_run_without_errors_takes():
+    batches = [freeze(with_errors(8000, 270), error=0.005, seed=seed) for seed in range(3)]
+    forecasts = 0
+    for frozen, draws in product(batches, range(600, 2500, 50)):
+        order = frozen.audit_order
+        said = right(order[:draws].tolist())
+        result = review(frozen, Evidence(said, said))
+        if result.stage != "asking" or result.findings["answers_needed"] >= 100:
+            continue
+        more = order[draws : draws + 3 * result.findings["answers_needed"] + 3]
+        said |= {int(at): int(at < 270) for at in more}
+        assert review(frozen, Evidence(said, said)).stage == "passed"
+        forecasts += 1
+    assert forecasts
