@@ -30,6 +30,10 @@ class FolderStore(FileSystemStorage, Store):
         try:
             with part.open("x+b") as file:
                 yield file
+                # After a power cut, a shortened upload could pass for a whole one.
+                if name.startswith("uploads/"):
+                    file.flush()
+                    os.fsync(file.fileno())
             target.parent.mkdir(parents=True, exist_ok=True)
             part.replace(target)
         except BaseException:
