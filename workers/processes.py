@@ -18,8 +18,9 @@ from workers.threads import share_cores
 # To hand back a job. A process that is deep in a library's code is killed after that.
 GRACE_SECONDS = 2.0
 PAUSE_SECONDS = 0.5
-# Requests win the cores, but not so clearly that a job which holds a lock would keep them waiting.
-NICENESS = 5
+# Requests win the cores. At 5, three busy lanes halve the answers a second; at the lowest priority,
+# other programs could all but stop a job that holds a data set's lock.
+NICENESS = 15
 
 log = logging.getLogger(__name__)
 
