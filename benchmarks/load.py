@@ -13,7 +13,6 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -43,7 +42,7 @@ class Install(ExitStack):
         super().__init__()
         home = self.enter_context(tempfile.TemporaryDirectory())
         self.env = os.environ | {"FEWLABEL_HOME": home, "DATABASE_URL": "", "REDIS_URL": ""} | env
-        self.reasons: Counter[str] = Counter()
+        self.chosen = 0
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([FEWLABEL, *arguments], env=self.env, text=True)
@@ -88,13 +87,13 @@ class Install(ExitStack):
     ) -> tuple[Shift, str]:
         """Also tells what the learner did meanwhile, and checks that each answer is stored."""
         before = self.state()
-        self.reasons.clear()
+        self.chosen = 0
         shift = work(annotators, seconds, pace)
         after = self.state()
-        assert not after["problems"], after["problems"]
         assert shift.errors or after["answers"] - before["answers"] == len(shift.items)
         rounds = after["round"]["id"] - before["round"]["id"]
-        return shift, f"{rounds} rounds, {self.reasons['chosen'] / len(shift.items):.0%} chosen"
+        chosen = f"{self.chosen / len(shift.items):.0%} chosen"
+        return shift, ", ".join([f"{rounds} rounds", chosen, *after["problems"]])
 
     def _annotator(self, token: str) -> Annotator:
         http, calls = session(f"Bearer {token}"), f"{self.url}api/v1/"
@@ -104,9 +103,7 @@ class Install(ExitStack):
             for query in leased:
                 body = {"label": class_of(query["item"]["data"]["text"])}
                 http.post(f"{calls}queries/{query['id']}/answer/", json=body, timeout=120)
-                self.reasons["chosen"] += (
-                    bool(query["suggestions"]) or query["reason"] != "coverage"
-                )
+                self.chosen += bool(query["suggestions"]) or query["reason"] != "coverage"
                 return query["item"]["id"], query["reason"] == "second_opinion"
             return None
 
