@@ -9,5 +9,8 @@ class PublicHost(MiddlewareMixin):
     """Links name the public address, whatever a TLS proxy has made of the Host header."""
 
     def process_request(self, request: HttpRequest) -> None:
-        if settings.BEHIND_PROXY and request.is_secure():
+        if request.path_info in ("/healthz", "/readyz"):
+            # A load balancer asks by this machine's IP address, which is no allowed host.
+            request.META["HTTP_HOST"] = "localhost"
+        elif settings.BEHIND_PROXY and request.is_secure():
             request.META["HTTP_HOST"] = urlsplit(settings.PUBLIC_URL).netloc

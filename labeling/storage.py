@@ -7,7 +7,7 @@ when S3 refuses or cannot be reached.
 import logging
 import pickle
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any, cast
@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 from django.core.files.storage import default_storage
 
 from labeling.models import Dataset
-from labeling.stores.base import Store
+from labeling.stores.base import Store, T
 
 _CHECKSUM_BYTES = 4
 _BLOCK_BYTES = 1024**2
@@ -29,6 +29,26 @@ def folder_of(dataset: Dataset) -> str:
 def writing(name: str) -> AbstractContextManager[IO[bytes]]:
     """A seekable file that replaces `name` when the block ends, and is gone if it fails."""
     return _store.writing(name)
+
+
+def keep(files: Mapping[str, bytes]) -> None:
+    """Store what cannot be rebuilt. Once this returns, the files outlast a power cut."""
+    _store.keep(files)
+
+
+def content_of(name: str) -> bytes:
+    with _store.open(name) as file:
+        return bytes(file.read())
+
+
+def for_each(use: Callable[[str], T], names: Iterable[str]) -> Iterator[T]:
+    """As `map`. On S3 a few run at once, on threads, so `use` must not use the database."""
+    return _store.for_each(use, names)
+
+
+def probe() -> None:
+    """Fails if the folder takes no file, or the bucket does not answer."""
+    _store.probe()
 
 
 def local_file(name: str) -> Path:

@@ -1,6 +1,6 @@
 """A data set's distinct items as the learner sees them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -8,8 +8,8 @@ from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
-from django.core.files.storage import default_storage
 
+from labeling import storage
 from labeling.files.values import as_vector
 from labeling.models import Dataset, Item
 from labeling.services.inserts import among
@@ -26,6 +26,7 @@ class Stored(Sequence[Any]):
     ids: Ints
     field: str
     convert: Callable[[Any], Any]
+    for_each: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]] = map
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -38,7 +39,7 @@ class Stored(Sequence[Any]):
     def __iter__(self) -> Iterator[Any]:
         for ids in chunks(self.ids.tolist()):
             values = dict(Item.objects.filter(pk__in=among(ids)).values_list("id", self.field))
-            yield from (self.convert(values[each]) for each in ids)
+            yield from self.for_each(self.convert, (values[each] for each in ids))
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Corpus:
         """Texts, tuples of cells, or the bytes of image files."""
         kind, columns = self.dataset.kind, self.dataset.columns_with("feature")
         if kind == Dataset.Kind.IMAGE:
-            return Stored(self.ids, "image", _read_file)
+            return Stored(self.ids, "image", storage.content_of, storage.for_each)
         return Stored(self.ids, "data", partial(content_of, kind, columns=columns))
 
     def own_vectors(self, start: int, stop: int) -> np.ndarray | None:
@@ -122,8 +123,3 @@ def _with_items(corpus: Corpus, dataset: Dataset, *, after: int) -> Corpus:
         np.r_[rows, more[new]],
         np.r_[corpus.ids, pairs[first[new], 1]],
     )
-
-
-def _read_file(name: str) -> bytes:
-    with default_storage.open(name) as file:
-        return bytes(file.read())

@@ -30,7 +30,7 @@ def _broker() -> bool:
 
 
 def _files() -> bool:
-    storage.names_in("readiness")
+    storage.probe()
     return True
 
 

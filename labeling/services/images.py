@@ -1,6 +1,6 @@
 """The image files of items. Each import has a folder, and a file is named by its content."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import IO
@@ -12,6 +12,17 @@ from labeling import storage
 from labeling.errors import NotFound
 from labeling.files.pictures import CONTENT_TYPES, THUMBNAIL, UPRIGHT, Picture
 from labeling.models import Dataset, Import, Item, User
+
+
+def store_pictures(origin: Import, pictures: Sequence[tuple[int, Picture]]) -> list[str]:
+    """Gives the name of each, which comes with its group."""
+    names, files = [], {}
+    for group, picture in pictures:
+        names.append(name := f"{_folder(origin)}/{group % 2**64:016x}{picture.suffix}")
+        files[name] = picture.content
+        files |= {name + suffix: content for suffix, content in picture.copies.items()}
+    storage.keep(files)
+    return names
 
 
 def store_picture(origin: Import, group: int, picture: Picture) -> str:

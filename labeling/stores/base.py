@@ -2,19 +2,30 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 from uuid import uuid4
 
 from django.core.files.storage import Storage
+
+T = TypeVar("T")
 
 
 class Store(Storage, ABC):
     @abstractmethod
     def writing(self, name: str) -> AbstractContextManager[IO[bytes]]: ...
+
+    @abstractmethod
+    def keep(self, files: Mapping[str, bytes]) -> None: ...
+
+    @abstractmethod
+    def for_each(self, use: Callable[[str], T], names: Iterable[str]) -> Iterator[T]: ...
+
+    @abstractmethod
+    def probe(self) -> None: ...
 
     @abstractmethod
     def local_file(self, name: str) -> Path: ...

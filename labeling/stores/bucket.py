@@ -3,10 +3,12 @@
 import os
 import shutil
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import wraps
+from itertools import islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any
@@ -17,14 +19,16 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.core.files import File
+from django.core.files.base import ContentFile
 from storages.backends.s3 import S3Storage
 
-from labeling.stores.base import Store, scratch_path
+from labeling.stores.base import Store, T, scratch_path
 
 IN_MEMORY = 8 * 1024**2
 # The most that S3 takes in one request. An upload in parts would leave them behind if killed.
 ONE_REQUEST = 5 * 1000**3
 COPY_LIFE = timedelta(days=1)
+REQUESTS_AT_ONCE = 16
 
 
 @contextmanager
@@ -55,7 +59,7 @@ class BucketStore(S3Storage, Store):
             signature_version="s3v4",
             connect_timeout=3,
             retries={"mode": "standard"},
-            max_pool_connections=32,
+            max_pool_connections=2 * REQUESTS_AT_ONCE,
             # Many S3-compatible servers refuse the trailing checksums that boto adds by default.
             request_checksum_calculation="when_required",
         )
@@ -65,6 +69,7 @@ class BucketStore(S3Storage, Store):
     _save = _plain(S3Storage._save)
     delete = _plain(S3Storage.delete)
     exists = _plain(S3Storage.exists)
+    get_modified_time = _plain(S3Storage.get_modified_time)
     listdir = _plain(S3Storage.listdir)
     size = _plain(S3Storage.size)
 
@@ -76,6 +81,21 @@ class BucketStore(S3Storage, Store):
         with TemporaryFile() as file:
             yield file
             self.save(name, file)
+
+    def keep(self, files: Mapping[str, bytes]) -> None:
+        list(self.for_each(lambda name: self.save(name, ContentFile(files[name])), files))
+
+    def for_each(self, use: Callable[[str], T], names: Iterable[str]) -> Iterator[T]:
+        _ = self.bucket  # Else each thread would make a client of its own.
+        waiting = iter(names)
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+            while some := list(islice(waiting, REQUESTS_AT_ONCE)):
+                yield from threads.map(use, some)
+
+    @_as_os_errors()
+    def probe(self) -> None:
+        """Only reads, since anyone may ask, and a bucket may keep every version of an object."""
+        list(self._objects_in("probe").limit(1))
 
     def local_file(self, name: str) -> Path:
         copy = _Copy(scratch_path(settings.HOME / "copies", COPY_LIFE))

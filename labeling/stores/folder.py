@@ -3,20 +3,23 @@
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
-from labeling.stores.base import Store, scratch_path
+from labeling import disk
+from labeling.stores.base import Store, T, scratch_path
 
 PARTIAL = "partial"
 # A file that is being written grows, so one that has not for this long has lost its writer.
 ABANDONED = timedelta(minutes=10)
+BLOCK_BYTES = 4096
 
 
 class FolderStore(FileSystemStorage, Store):
@@ -30,15 +33,29 @@ class FolderStore(FileSystemStorage, Store):
         try:
             with part.open("x+b") as file:
                 yield file
-                # After a power cut, a shortened upload could pass for a whole one.
-                if name.startswith("uploads/"):
-                    file.flush()
-                    os.fsync(file.fileno())
             target.parent.mkdir(parents=True, exist_ok=True)
             part.replace(target)
         except BaseException:
             part.unlink(missing_ok=True)
             raise
+        # After a power cut, a shortened upload could pass for a whole one.
+        if name.startswith("uploads/"):
+            self._flush([name])
+
+    def keep(self, files: Mapping[str, bytes]) -> None:
+        for name, content in files.items():
+            with self.writing(name) as file:
+                file.write(content)
+        self._flush(files)
+
+    def for_each(self, use: Callable[[str], T], names: Iterable[str]) -> Iterator[T]:
+        return map(use, names)
+
+    def probe(self) -> None:
+        folder = self.local_file(PARTIAL)
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(bytes(BLOCK_BYTES))
 
     def local_file(self, name: str) -> Path:
         return Path(self.path(name))
@@ -55,6 +72,9 @@ class FolderStore(FileSystemStorage, Store):
         with self.writing(name) as file:
             file.writelines(content.chunks())
         return name
+
+    def _flush(self, names: Iterable[str]) -> None:
+        disk.flush([self.local_file(name) for name in names], Path(self.location).parent)
 
 
 def _warn(_call: object, path: str, failure: Any) -> None:

@@ -28,6 +28,17 @@ def test_a_broker_that_is_gone_is_named_and_its_address_is_not(client, settings)
     assert (reply.status_code, reply.json()) == (503, fine | {"status": "down", "broker": "down"})
 
 
+def test_a_load_balancer_may_ask_by_any_address_but_only_for_health(client):
+    assert client.get("/healthz", headers={"host": "10.0.0.7:8000"}).status_code == 200
+    assert client.get("/sign-in/", headers={"host": "10.0.0.7:8000"}).status_code == 400
+
+
+def test_a_folder_that_takes_no_file_is_not_ready(client, settings, tmp_path):
+    (tmp_path / "volume").symlink_to(tmp_path / "unmounted")
+    settings.MEDIA_ROOT = tmp_path / "volume"
+    assert client.get("/readyz").json()["files"] == "down"
+
+
 def test_a_database_that_hangs_is_reported_and_asked_only_once(client, monkeypatch):
     asked, released = [], threading.Event()
     monkeypatch.setattr(health, "PATIENCE_SECONDS", 0.05)
