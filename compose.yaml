@@ -14,8 +14,9 @@ x-fewlabel: &fewlabel
     DATABASE_URL: postgres://fewlabel@postgres:5432/fewlabel
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD, for example in a file named .env}
     REDIS_URL: redis://redis:6379
+    # Else links would name the container, which a browser cannot reach.
+    FEWLABEL_URL: ${FEWLABEL_URL:-http://localhost:8000}
     # These are passed on if .env or the shell sets them.
-    FEWLABEL_URL:
     FEWLABEL_HOSTS:
     FEWLABEL_PROXIES:
     FEWLABEL_SECRET_KEY:
@@ -27,6 +28,7 @@ x-fewlabel: &fewlabel
     FEWLABEL_WEBHOOK_NETWORKS:
     FEWLABEL_LOG_LEVEL:
     FEWLABEL_LOG_FORMAT:
+    OMP_NUM_THREADS:
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
     AWS_DEFAULT_REGION:

@@ -20,6 +20,19 @@ def setting(name: str, parse: Callable[[str], T], default: str = "") -> T:
         raise ImproperlyConfigured(f"{name} is not usable: {error}") from None
 
 
+def text_of(name: str) -> str:
+    return setting(name, str)
+
+
+def yes_or_no(text: str) -> bool:
+    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+    return one_of(*yes, *no)(text) in yes
+
+
+def words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
 def one_of(*choices: str) -> Callable[[str], str]:
     def choose(text: str) -> str:
         if text and text.lower() not in choices:
@@ -30,13 +43,20 @@ def one_of(*choices: str) -> Callable[[str], str]:
 
 
 def networks(text: str) -> list[IPv4Network | IPv6Network]:
-    return [ip_network(each, strict=False) for each in text.replace(",", " ").split()]
+    return [ip_network(each, strict=False) for each in words(text)]
 
 
 def database(url: str) -> dict[str, Any]:
     if url.partition("://")[0] not in ("postgres", "postgresql", "sqlite"):
         raise ValueError("it must look like postgres://user:password@host/name.")
     return environ.Env.db_url_config(url)
+
+
+def redis_address(url: str) -> str:
+    """Celery would take any other for the address of another kind of broker."""
+    if url and url.partition("://")[0] not in ("redis", "rediss"):
+        raise ValueError("it must look like redis://:password@host.")
+    return url
 
 
 def bucket_options(url: str) -> dict[str, str]:

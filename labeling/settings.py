@@ -4,23 +4,31 @@ import os
 from pathlib import Path
 from typing import Any
 
-import environ
 from platformdirs import user_data_path
 
 from labeling import limits
-from labeling.environment import bucket_options, database, networks, one_of, public_address, setting
+from labeling.environment import (
+    bucket_options,
+    database,
+    networks,
+    one_of,
+    public_address,
+    redis_address,
+    setting,
+    text_of,
+    words,
+    yes_or_no,
+)
 from labeling.home import prepare_home
 
-env = environ.Env()
-
-HOME = Path(env.str("FEWLABEL_HOME", "") or user_data_path("fewlabel")).expanduser().resolve()
+HOME = Path(text_of("FEWLABEL_HOME") or user_data_path("fewlabel")).expanduser().resolve()
 _install_key = prepare_home(HOME)
-GIVEN_KEY = env.str("FEWLABEL_SECRET_KEY", "")
+GIVEN_KEY = text_of("FEWLABEL_SECRET_KEY")
 SECRET_KEY = GIVEN_KEY or _install_key
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FEWLABEL_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("FEWLABEL_HOSTS", words)]
 
-PUBLIC_URL = env.str("FEWLABEL_URL", "")
+PUBLIC_URL = text_of("FEWLABEL_URL")
 if PUBLIC_URL:
     PUBLIC_URL, _public_host = setting("FEWLABEL_URL", public_address)
     ALLOWED_HOSTS.append(_public_host)
@@ -37,8 +45,8 @@ if BEHIND_PROXY:
     # Browsers' preload lists take whole domains and months to leave: that is for its owner to ask.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
-DATABASE_URL = env.str("DATABASE_URL", "")
-REDIS_URL = env.str("REDIS_URL", "")
+DATABASE_URL = text_of("DATABASE_URL")
+REDIS_URL = setting("REDIS_URL", redis_address)
 DATABASES: dict[str, dict[str, Any]] = {
     "default": (
         setting("DATABASE_URL", database)
@@ -70,14 +78,14 @@ else:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # A model name or a folder; "none" keeps text data sets on word features.
-TEXT_ENCODER = env.str("FEWLABEL_TEXT_ENCODER", "")
+TEXT_ENCODER = text_of("FEWLABEL_TEXT_ENCODER")
 # Likewise; "none" keeps image data sets on pixel features.
-IMAGE_ENCODER = env.str("FEWLABEL_IMAGE_ENCODER", "")
+IMAGE_ENCODER = text_of("FEWLABEL_IMAGE_ENCODER")
 # Else a download would tell the hub about this machine's libraries.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Whether slower methods take turns against the blend in the background.
-CHALLENGERS = env.bool("FEWLABEL_CHALLENGERS", True)
+CHALLENGERS = setting("FEWLABEL_CHALLENGERS", yes_or_no, "true")
 
 # API calls a minute for each user and server process; 0 is no limit.
 RATE_LIMIT = setting("FEWLABEL_RATE_LIMIT", int, "120000")
@@ -140,7 +148,7 @@ LOGOUT_REDIRECT_URL = "sign-in"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
-S3_URL = env.str("FEWLABEL_S3_URL", "")
+S3_URL = text_of("FEWLABEL_S3_URL")
 STORAGES = {
     "default": (
         {

@@ -1,3 +1,4 @@
+import runpy
 import sys
 
 import pytest
@@ -18,6 +19,8 @@ from labeling.environment import public_address
         ("FEWLABEL_LOG_LEVEL", "loud"),
         ("FEWLABEL_RATE_LIMIT", "many"),
         ("FEWLABEL_PROXIES", "nginx"),
+        ("FEWLABEL_CHALLENGERS", "ture"),
+        ("REDIS_URL", ":hidden@localhost:6379"),
     ],
 )
 def test_a_wrong_setting_is_named_without_its_password(monkeypatch, name, value):
@@ -28,6 +31,15 @@ def test_a_wrong_setting_is_named_without_its_password(monkeypatch, name, value)
     with pytest.raises(SystemExit, match=f"{name} is not usable") as refusal:
         cli.main()
     assert "hidden" not in str(refusal.value)
+
+
+def test_a_value_is_taken_as_it_is_and_an_empty_one_is_none(monkeypatch):
+    monkeypatch.setenv("FEWLABEL_SECRET_KEY", "$tarts like a variable")
+    monkeypatch.setenv("FEWLABEL_CHALLENGERS", "")
+    monkeypatch.setenv("FEWLABEL_HOSTS", "a.test, b.test")
+    read = runpy.run_path(sys.modules["labeling.settings"].__file__)
+    assert (read["SECRET_KEY"], read["CHALLENGERS"]) == ("$tarts like a variable", True)
+    assert read["ALLOWED_HOSTS"][-2:] == ["a.test", "b.test"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ def test_compose_scales_workers_and_publishes_only_the_web_server_on_loopback(tm
     assert [name for name, each in found.items() if "healthcheck" not in each] == ["migrate"]
     assert [name for name, each in found.items() if "ports" in each] == ["web"]
     assert "127.0.0.1" in str(found["web"]["ports"])
+    assert found["web"]["environment"]["FEWLABEL_URL"] == "http://localhost:8000"
 
 
 def test_every_setting_is_documented_and_reaches_the_containers():
