@@ -12,8 +12,6 @@ from typing import IO, Any
 from zipfile import ZipFile
 
 import pyarrow as pa
-from django.db import connection
-from django.db.migrations.recorder import MigrationRecorder
 
 from labeling.backups.tables import Table
 from labeling.models import Answer, Dataset, Item, User
@@ -21,17 +19,11 @@ from labeling.models import Answer, Dataset, Item, User
 FORMAT = 1
 MANIFEST, SECRET_KEY, IMAGES, UPLOADS = "manifest.json", "secret_key", "images", "uploads"
 IMAGE_SCHEMA = pa.schema([("name", pa.string()), ("content", pa.large_binary())])
-# So many images go to or from the storage at once, since each is a round trip to S3.
-IMAGES_AT_ONCE = 16
+IMAGES_A_BATCH = 32
 
 
 def member_of(table: Table) -> str:
     return f"tables/{table._meta.model_name}"
-
-
-def migrations() -> list[str]:
-    applied = MigrationRecorder(connection).applied_migrations()
-    return sorted(name for app, name in applied if app == "labeling")
 
 
 def new_member(archive: ZipFile, name: str) -> IO[bytes]:

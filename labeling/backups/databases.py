@@ -1,6 +1,6 @@
 """The parts of a backup and a restore that SQLite and PostgreSQL each do their own way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import connection, transaction
@@ -48,14 +48,22 @@ def continue_ids(table: Table, after: int) -> None:
             cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [name, after])
 
 
+def shut_others_out(tables: Iterable[Table]) -> None:
+    """Until the transaction ends. SQLite's has done so from its start."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"LOCK TABLE {', '.join(table._meta.db_table for table in tables)}")
+
+
 @contextmanager
 def bulk_load(tables: list[Table]) -> Iterator[None]:
-    """Inside a transaction. PostgreSQL checks a new foreign key with one join, and a standing one
-    with a query for each row, so the keys are dropped and made again."""
+    """Inside `all_or_nothing`. PostgreSQL checks a new foreign key with one join, and a standing
+    one with a query for each row, so the keys are dropped and made again."""
     if connection.vendor != "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA cache_size=-256000")  # The indexes fill in the order of hashes.
         yield
+        connection.check_constraints()
         return
     names = [table._meta.db_table for table in tables]
     with connection.cursor() as cursor:

@@ -4,24 +4,23 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+from django.apps.registry import Apps
 from django.conf import settings
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 
-from labeling import storage
+from labeling import schema, storage
 from labeling.backups import archive, databases, tables
 from labeling.errors import BadInput, Conflict
 from labeling.home import replace_key
 from labeling.models import Dataset, Import, Job, Token, User
-from labeling.services import jobs, recovery
+from labeling.services import jobs, recovery, workers
 
+_IN_USE = (User, Dataset, Import)
 _FOLDERS = ("datasets", archive.UPLOADS)
 # Workers unpickle caches, so a backup must not be able to write one.
 _LASTING = re.compile(r"(datasets/\d+/images/\d+|uploads)/\w[\w.-]*")
@@ -32,6 +31,10 @@ def restore(path: Path, *, reuse_files: bool = False) -> dict[str, Any]:
     with path.open("rb") as file:
         source, manifest = _checked(file)
         _require_no_data()
+        if workers.workers_alive():
+            raise Conflict(
+                "Stop this install's server and workers first: they would go on with its old key."
+            )
         has_files = any(next(storage.walk(folder), None) for folder in _FOLDERS)
         if has_files and not reuse_files:
             raise Conflict(
@@ -40,9 +43,12 @@ def restore(path: Path, *, reuse_files: bool = False) -> dict[str, Any]:
                 "again, add --reuse-files."
             )
         try:
-            with transaction.atomic():
-                _put_rows(source, manifest)
-                with _undoing_files(not has_files):
+            with schema.all_or_nothing(), ExitStack() as undoing:
+                databases.shut_others_out(_IN_USE)
+                _require_no_data()  # Again, now that nobody else can write.
+                undoing.enter_context(_undoing_files(not has_files))
+                with schema.rewound_to(manifest["migrations"][-1]) as models_then:
+                    _put_rows(source, manifest, models_then)
                     _put_files(source)
                 _remove_caches()
                 _resume()
@@ -60,7 +66,7 @@ def _checked(file: IO[bytes]) -> tuple[ZipFile, dict[str, Any]]:
         if damaged := source.testzip():
             raise BadZipFile(f"the checksum of {damaged} is wrong")
         manifest = json.loads(source.read(archive.MANIFEST))
-        made = manifest["format"], manifest["migrations"]
+        readable = manifest["format"] <= archive.FORMAT and schema.are_known(manifest["migrations"])
         release, members = manifest["fewlabel"], manifest["members"]
         if members != source.namelist()[:-1]:
             raise BadZipFile("some of its parts are missing")
@@ -68,29 +74,27 @@ def _checked(file: IO[bytes]) -> tuple[ZipFile, dict[str, Any]]:
         raise BadInput(
             f"This is no Fewlabel backup, or it is damaged or cut short: {error}"
         ) from None
-    if made != (archive.FORMAT, archive.migrations()):
-        raise BadInput(
-            f"This backup has the tables of Fewlabel {release}. Restore it with that version, "
-            "and then upgrade."
-        )
+    if not readable:
+        raise BadInput(f"This backup needs Fewlabel {release}, which made it, or a later version.")
     return source, manifest
 
 
 def _require_no_data() -> None:
-    if any(table._base_manager.exists() for table in (User, Dataset, Import)):
+    if any(table._base_manager.exists() for table in _IN_USE):
         raise Conflict(
             "This install has users or data sets already, and a restore overwrites nothing. "
             "Choose a new FEWLABEL_HOME or an empty database."
         )
 
 
-def _put_rows(source: ZipFile, manifest: dict[str, Any]) -> None:
-    kept = tables.kept_tables()
-    with databases.bulk_load(kept):
-        _require_no_data()  # Again, now that nobody else can write.
+def _put_rows(source: ZipFile, manifest: dict[str, Any], models_then: Apps) -> None:
+    every = list(models_then.get_app_config(schema.APP).get_models())
+    kept = [table for table in every if archive.member_of(table) in manifest["tables"]]
+    with databases.bulk_load(every):
+        for table in every:
+            table._base_manager.all().delete()  # Traces, such as failed tries at a password.
         for table in kept:
             name = archive.member_of(table)
-            table._base_manager.all().delete()  # Traces, such as failed tries at a password.
             for batch in archive.read_stream(source, name, tables.schema_of(table)):
                 tables.insert_batch(table, batch)
             databases.continue_ids(table, manifest["tables"][name]["last_id"])
@@ -112,13 +116,8 @@ def _put_files(source: ZipFile) -> None:
         if name.startswith(f"{archive.UPLOADS}/"):
             with source.open(name) as member, storage.writing(_lasting(name)) as upload:
                 shutil.copyfileobj(member, upload)
-
-    def put(image: dict[str, Any]) -> None:
-        default_storage.save(_lasting(image["name"]), ContentFile(image["content"]))
-
-    with ThreadPoolExecutor(archive.IMAGES_AT_ONCE if settings.S3_URL else 1) as threads:
-        for batch in archive.read_stream(source, archive.IMAGES, archive.IMAGE_SCHEMA):
-            list(threads.map(put, batch.to_pylist()))
+    for batch in archive.read_stream(source, archive.IMAGES, archive.IMAGE_SCHEMA):
+        storage.keep({_lasting(image["name"]): image["content"] for image in batch.to_pylist()})
 
 
 def _lasting(name: str) -> str:

@@ -1,10 +1,8 @@
 """Writing a backup while the install is in use."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
@@ -17,9 +15,10 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from labeling import disk, schema, storage
 from labeling.backups import archive, databases, tables
 from labeling.errors import BadInput, Conflict
-from labeling.models import Dataset, Import
+from labeling.models import Dataset, Import, User
 from labeling.services.images import names_with_copies
 
 TRIES = 3
@@ -27,10 +26,16 @@ TRIES = 3
 
 def back_up(path: Path) -> dict[str, Any]:
     """Gives the manifest. Its `lost` files are those that rows name and the storage lacks."""
+    path = path.absolute()
     if path.exists():
         raise Conflict(f"{path} exists already. Give each backup a name of its own.")
     if not path.parent.is_dir():
         raise BadInput(f"There is no folder {path.parent}.")
+    if not any(table._base_manager.exists() for table in (User, Dataset)):
+        raise Conflict(
+            f"The install in {settings.HOME} has no users or data sets. Are FEWLABEL_HOME and "
+            "DATABASE_URL the server's?"
+        )
     # It is private from the start, and gets its name only once it is whole and on the disk.
     with NamedTemporaryFile(
         dir=path.parent, prefix=f"{path.name}.", suffix=".part", delete=False
@@ -48,8 +53,9 @@ def back_up(path: Path) -> dict[str, Any]:
                         manifest = _add_database(target, lost)
                         break
             file.flush()
-            os.fsync(file.fileno())
+            disk.flush([Path(file.name)], path.parent)
             Path(file.name).rename(path)
+            disk.flush([path], path.parent)
         finally:
             Path(file.name).unlink(missing_ok=True)
     return manifest
@@ -58,7 +64,7 @@ def back_up(path: Path) -> dict[str, Any]:
 def _add_files(target: ZipFile) -> set[str]:
     """Gives the names of those that were not there."""
     lost: set[str] = set()
-    waiting = Import.objects.filter(sequence=None).exclude(file="")
+    waiting = Import.objects.filter(sequence=None).exclude(file="").exclude(dataset__deleted=True)
     for name in waiting.values_list("file", flat=True):
         try:
             with default_storage.open(name) as upload, archive.new_member(target, name) as member:
@@ -70,20 +76,17 @@ def _add_files(target: ZipFile) -> set[str]:
 
 
 def _images(lost: set[str]) -> Iterator[pa.RecordBatch]:
-    def content(name: str) -> bytes | None:
+    def image(name: str) -> dict[str, Any] | None:
         try:
-            with default_storage.open(name) as file:
-                return file.read()
+            return {"name": name, "content": storage.content_of(name)}
         except FileNotFoundError:
             lost.add(name)
             return None
 
-    with ThreadPoolExecutor(archive.IMAGES_AT_ONCE if settings.S3_URL else 1) as threads:
-        for dataset in Dataset.objects.filter(kind=Dataset.Kind.IMAGE):
-            names = names_with_copies(dataset)
-            while some := list(islice(names, archive.IMAGES_AT_ONCE)):
-                contents = list(threads.map(content, some))
-                yield pa.record_batch([some, contents], archive.IMAGE_SCHEMA).drop_null()
+    for dataset in Dataset.objects.filter(kind=Dataset.Kind.IMAGE):
+        images = filter(None, storage.for_each(image, names_with_copies(dataset)))
+        while some := list(islice(images, archive.IMAGES_A_BATCH)):
+            yield pa.RecordBatch.from_pylist(some, archive.IMAGE_SCHEMA)
 
 
 def _add_database(target: ZipFile, lost: set[str]) -> dict[str, Any]:
@@ -97,7 +100,7 @@ def _add_database(target: ZipFile, lost: set[str]) -> dict[str, Any]:
         "format": archive.FORMAT,
         "fewlabel": version("fewlabel"),
         "made_at": timezone.now().isoformat(timespec="seconds"),
-        "migrations": archive.migrations(),
+        "migrations": schema.applied(),
         "members": target.namelist(),
         "tables": listed,
         "lost": sorted(lost),

@@ -31,22 +31,7 @@ _TYPES: dict[Any, pa.DataType] = {
 
 
 def kept_tables() -> list[Table]:
-    """Each after those it refers to. For a parent that comes late, SQLite searches its children."""
-    order: list[Table] = []
-    waiting = [
-        each for each in apps.get_app_config("labeling").get_models() if each not in LEFT_OUT
-    ]
-
-    def place(table: Any) -> None:
-        if table in waiting:
-            waiting.remove(table)
-            for field in table._meta.concrete_fields:
-                place(field.related_model)
-            order.append(table)
-
-    while waiting:
-        place(waiting[0])
-    return order
+    return [each for each in apps.get_app_config("labeling").get_models() if each not in LEFT_OUT]
 
 
 def schema_of(table: Table) -> pa.Schema:

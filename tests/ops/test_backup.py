@@ -1,7 +1,6 @@
 """Backing up and restoring in one process. The real move is in tests/system/test_moving.py."""
 
 import errno
-import io
 import json
 import stat
 import zipfile
@@ -9,66 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.files.storage import default_storage
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection, models
 
 from labeling import storage
 from labeling.backups import saving, tables
 from labeling.backups.restoring import restore
 from labeling.errors import BadInput
-from labeling.models import Answer, Dataset, Import, Item, Job, Token, User
-from labeling.services import ingest, people
+from labeling.models import Answer, Audit, Certificate, Dataset, Import, Item, Job, Token, User
+from labeling.services import deletion, ingest, people, workers
 from tests.files.samples import image, zipped
-from tests.service.client import Client
+from tests.ops.commands import run
+from tests.service.client import blobs
 from tests.service.world import World
 
 pytestmark = pytest.mark.django_db(transaction=True)
-AWKWARD = "tab\there\\N\r\n\\. 😀 'a' \"b\""
-
-
-@pytest.fixture(autouse=True)
-def _own_home(settings, tmp_path_factory):
-    settings.HOME = tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture
-def owner():
-    return Client("owner")
-
-
-@pytest.fixture
-def texts(owner):
-    dataset = owner.create("text", ["a", "b"])
-    dataset.send([{"external_id": n, "data": {"text": f"{AWKWARD} {n}"}} for n in range(20)])
-    return dataset
-
-
-@pytest.fixture
-def photos(owner, work):
-    dataset = owner.create("image")
-    dataset.load(work, zipped({"1.jpg": image("red", "JPEG", (600, 400)), "2.png": image()}))
-    return dataset
-
-
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "backup"
-
-
-@pytest.fixture
-def start_afresh(settings, tmp_path_factory):
-    def empty(*, files=True):
-        call_command("flush", interactive=False)
-        if files:
-            settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
-
-    return empty
-
-
-def run(*args):
-    errors = io.StringIO()
-    call_command(*map(str, args), stdout=io.StringIO(), stderr=errors)
-    return errors.getvalue()
 
 
 def all_rows():
@@ -186,8 +140,61 @@ def test_a_backup_starts_again_if_an_import_ends_and_takes_its_file(
 
 def test_a_lost_image_is_named_and_the_rest_is_backed_up(photos, file):
     storage.remove(name := Item.objects.earliest("id").image.name)
-    assert name in run("backup", file)
+    with pytest.raises(CommandError, match=name):
+        run("backup", file)
     assert json.loads(zipfile.ZipFile(file).read("manifest.json"))["lost"] == [name]
+
+
+def test_a_data_set_that_is_being_deleted_loses_nothing_and_stays_deleted(
+    texts, photos, file, start_afresh, monkeypatch
+):
+    def killed(dataset):
+        raise KeyboardInterrupt
+
+    photos.upload(zipped({"3.png": image("blue")}))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(deletion, "_turn", killed)  # Its files are gone by then.
+        photos.call("delete")
+    run("backup", file)
+    start_afresh()
+    run("restore", file)
+    photos.call("get", status=404)
+    deletion.sweep()
+    assert set(Item.objects.values_list("dataset", flat=True)) == {texts.id}
+
+
+@pytest.mark.long
+def test_an_audit_caught_half_done_ends_after_the_restore(owner, work, file, start_afresh):
+    content, truth = blobs()
+    dataset = owner.create("table", "abc")
+    dataset.call("patch", "", {"method": "supervised"})
+    dataset.load(work, content)
+    dataset.label_until("auditing", truth, work)
+    dataset.label(truth, 10)
+    work()
+    audit, before = Audit.objects.running().get(), dataset.state()["audit"]
+    run("backup", file)
+    start_afresh()
+    run("restore", file)
+    work()
+    assert dataset.state()["audit"] == before
+    dataset.label_until("done", truth, work)
+    assert Certificate.objects.earliest("id").audit == audit
+
+
+def test_a_backup_of_the_wrong_home_is_not_taken_for_a_good_one(file):
+    with pytest.raises(CommandError, match="FEWLABEL_HOME"):
+        run("backup", file)
+    assert not file.exists()
+
+
+def test_a_restore_waits_for_the_server_to_be_stopped(texts, file, start_afresh):
+    run("backup", file)
+    start_afresh()
+    workers.report_alive("a", workers.CPU)
+    with pytest.raises(CommandError, match="Stop this install's server"):
+        run("restore", file)
+    assert not User.objects.exists()
 
 
 def test_nothing_is_overwritten_and_no_cache_is_inherited(photos, file, start_afresh):
@@ -234,8 +241,8 @@ def test_a_cut_or_damaged_backup_changes_nothing(photos, file, start_afresh):
 @pytest.mark.parametrize(
     ("change", "extra", "refusal"),
     [
-        ({"format": 2}, [], "Restore it with that version"),
-        ({"migrations": ["9999_later"]}, [], "Restore it with that version"),
+        ({"format": 2}, [], "or a later version"),
+        ({"migrations": ["9999_later"]}, [], "or a later version"),
         ({}, ["uploads/a", "uploads/../datasets/1/memory/0"], "neither an image nor an upload"),
     ],
 )

@@ -2,6 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.core.management import CommandError
+
 from labeling.backups.archive import summary
 from labeling.backups.saving import back_up
 from labeling.management.base import FewlabelCommand
@@ -17,7 +19,8 @@ class Command(FewlabelCommand):
         manifest = back_up(file)
         self.stdout.write(f"Backed up {summary(manifest)} to {file}.")
         if lost := manifest["lost"]:
-            self.stderr.write(
+            raise CommandError(
                 f"Files that the storage lacks, and so the backup too: {len(lost):,}, such as "
-                f"{lost[0]}. The backup's manifest.json lists them."
+                f"{lost[0]}. The backup's manifest.json lists them. Are FEWLABEL_HOME and "
+                "FEWLABEL_S3_URL the server's?"
             )
