@@ -2,7 +2,7 @@
 
     python -m benchmarks features [--inputs tiny wide] [--size 0.1] [--cpu]
 
-It takes about 8 minutes, half of them for the million. Django is called in this process, which also
+It takes about 9 minutes, most of them for the million. Django is called in this process, which also
 runs the jobs, so that the SQL statements of each call can be counted. A page's time is the median
 of three calls, each after an answer. No pretrained encoder is used. Set DATABASE_URL to an empty
 PostgreSQL database to measure that.
@@ -121,7 +121,7 @@ class Tour:
         self.call("", "get", f"{self.site}browse/")
         self.job("search index and map", "map")
         self.call("", "post", "review/check/", {})
-        self.job("look for mistakes")
+        self.job("look for mistakes", "review")
         if self.name != "million":
             return
         # Accepted labels are the heavier state for the pages that follow.

@@ -3,7 +3,7 @@
     python -m benchmarks library [--methods poisson harmonic] [--shapes Wide]
 
 Times are CPU seconds for a fit and the probabilities of 1,000 rows, followed by the accuracy on the
-unlabelled rows. A fit is stopped after 30 CPU seconds. It takes about 6 minutes.
+unlabelled rows. A fit is stopped after 30 CPU seconds. It takes 10 to 20 minutes.
 """
 
 import argparse
@@ -87,7 +87,7 @@ def timed_fit(name: str, shape: Shape) -> str:
     process.start()
     process.join()
     if process.exitcode > 0:
-        raise SystemExit(f"{name} failed on {shape}.")
+        return "failed"
     return mine.recv() if mine.poll() else "stopped"
 
 
