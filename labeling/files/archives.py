@@ -19,7 +19,13 @@ from labeling.outages import is_outage
 
 BLOCK_BYTES = 1024**2
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    NotImplementedError,
+)
 _STRAY = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 
@@ -30,9 +36,10 @@ class Damaged(BadInput):
 @contextmanager
 def as_damage(message: str, *more: type[Exception]) -> Iterator[None]:
     """Blame the file for errors in reading it, unless the disk or the network failed."""
+    errors = _DAMAGE + more
     try:
         yield
-    except (*_DAMAGE, *more) as error:
+    except errors as error:
         if is_outage(error):
             raise
         raise Damaged(message) from None

@@ -115,7 +115,10 @@ def _values(field: Any, column: Any) -> list[Any]:
     if pa.types.is_float64(column.type) and field.metadata != HAD_INTEGERS:
         numbers = column.to_numpy(zero_copy_only=False)
         missing = np.isnan(numbers)
-        return list((np.where(missing, None, numbers) if missing.any() else numbers).tolist())
+        if missing.any():
+            numbers = numbers.astype(object)
+            numbers[missing] = None
+        return list(numbers.tolist())
     values = column.to_pylist()
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind):
         return values

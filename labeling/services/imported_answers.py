@@ -86,7 +86,7 @@ class ImportedAnswers:
         """Those of the items that `store` needs the ids of."""
         return [answer[0] for answer in self._taken]
 
-    def store(self, item_ids: Mapping[int, int]) -> None:
+    def store(self, item_ids: Mapping[int | None, int]) -> None:
         adapt = connection.ops.adapt_datetimefield_value
         now, importer = adapt(timezone.now()), self.origin.author_id
         rows = [
