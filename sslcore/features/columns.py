@@ -137,7 +137,7 @@ def infer_column(values: Sequence[str], rows: int = 0) -> Column:
     strays = len(cells) - readable
     if strays >= readable or strays > max(1, len(cells) // 5):
         return Column(_kind_of_words(cells))
-    if best.kind == "number" and _is_serial_number(cells, rows or len(values)):
+    if best.kind == "number" and _is_serial_number(cells, values, rows or len(values)):
         return Column("id")
     return best
 
@@ -159,12 +159,14 @@ def _shared_unit(cells: list[str]) -> str:
     return unit if count > 0.8 * len(cells) else ""
 
 
-def _is_serial_number(cells: list[str], rows: int) -> bool:
+def _is_serial_number(cells: list[str], values: Sequence[str], rows: int) -> bool:
     """Unique whole numbers that count the rows, are padded with zeros or are too long to count."""
     if len(set(cells)) < max(len(cells), MIN_CELLS_FOR_ID) or not all(map(str.isdecimal, cells)):
         return False
     if any(len(cell) > 15 or (len(cell) > 1 and cell[0] == "0") for cell in cells):
         return True
+    if sum(map(is_missing, values)) > len(values) / 2:  # So few may well differ by chance.
+        return False
     return max(map(int, cells)) - min(map(int, cells)) < 1.5 * rows
 
 

@@ -20,14 +20,19 @@ def distinct_graph(X: Matrix, build: Callable[[Matrix], sparse.csr_matrix]) -> s
 
     A tie weighs as much as all of that first row's edges to other rows.
     """
-    seen: dict[bytes, int] = {}
-    first = np.array([seen.setdefault(key, row) for row, key in enumerate(_keys(X))])
+    first = first_copies(X)
     distinct, position = np.unique(first, return_inverse=True)
 
     W = build(sparse.csr_matrix(X)[distinct] if sparse.issparse(X) else np.asarray(X)[distinct])
     edges = W.tocoo()
     links = np.vstack([distinct[np.c_[edges.row, edges.col]], np.c_[np.arange(len(first)), first]])
     return edge_list_graph(links, len(first), np.r_[edges.data, degrees(W)[position]])
+
+
+def first_copies(X: Matrix) -> np.ndarray:
+    """For each row, the first row that equals it."""
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(key, row) for row, key in enumerate(_keys(X))])
 
 
 def _keys(X: Matrix) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sslcore.arrays import Matrix
-from sslcore.graphs.distinct import distinct_graph
+from sslcore.graphs.distinct import distinct_graph, first_copies
 from sslcore.graphs.neighbors import nearest
 
 GAP = 5
@@ -49,13 +49,32 @@ def extend_graph(
     """The graph of X's first rows, with each later row linked to its k nearest among all.
 
     Earlier rows keep their neighbours. As most links are mutual, a new one counts both ways.
+    If copies fill a later row's list, only distinct rows count, as in `knn_graph`.
     """
     n, old = len(X), graph.shape[0]
     indices, distances = nearest(X, k + 1, queries=X[old:], seed=seed)
-    weights = gaussian_weights(distances) * (indices != np.arange(old, n)[:, None])
+    if distances[:, -1].all():
+        weights = gaussian_weights(distances)
+    else:
+        indices, weights = _among_distinct(X, old, k + 1, seed)
+    weights *= indices != np.arange(old, n)[:, None]
     links = sparse.vstack([sparse.csr_matrix((old, n)), from_lists(indices, weights, n)], "csr")
     grown = sparse.block_diag([graph, sparse.csr_matrix((n - old, n - old))], "csr")
     return (grown + links.maximum(links.T)).astype(np.float32)
+
+
+def _among_distinct(
+    X: np.ndarray, old: int, k: int, seed: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The later rows' neighbours and weights. A copy's all goes to the first row like it."""
+    first = first_copies(X)
+    distinct = np.unique(first)
+    nearby, distances = nearest(X[distinct], k, queries=X[old:], seed=seed)
+    indices, weights = distinct[nearby], gaussian_weights(distances)
+    copies = np.flatnonzero(first[old:] != np.arange(old, len(X)))
+    indices[copies, 0], weights[copies, 0] = first[old + copies], weights[copies].sum(axis=1)
+    weights[copies, 1:] = 0
+    return indices, weights
 
 
 def gaussian_weights(distances: np.ndarray) -> np.ndarray:

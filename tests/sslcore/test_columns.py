@@ -115,3 +115,9 @@ def test_any_cells_give_one_finite_number_or_nan_each(cells):
     numbers = infer_column(cells).numbers(cells)
     assert numbers.shape == (len(cells),)
     assert not np.isinf(numbers).any()
+
+
+def test_a_mostly_empty_column_of_amounts_is_not_taken_to_count_a_long_tables_rows():
+    amounts = np.random.default_rng(0).choice(100_000, 300, replace=False)
+    assert infer_column([""] * 30_000 + list(map(str, amounts)), rows=10**6).kind == "number"
+    assert infer_column(list(map(str, amounts)), rows=100_000).kind == "id"

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 
 from sslcore.graphs import knn_graph
 from sslcore.graphs.knn import extend_graph
@@ -46,3 +47,20 @@ def test_a_new_cluster_is_learned_over_the_graph_from_one_label():
 def test_features_are_fitted_again_once_the_pool_has_grown_enough():
     assert [features_suit(50, size) for size in (49, 54, 56)] == [False, True, False]
     assert [features_suit(2000, size) for size in (1999, 3000, 3001)] == [False, True, False]
+
+
+@pytest.mark.parametrize("width", [2, 8])
+def test_new_rows_with_many_copies_are_not_cut_off_from_the_graph(width):
+    rows = np.random.default_rng(0).normal(size=(102, width)).astype(np.float32)
+    X = np.vstack([rows[:100], rows[100:].repeat(20, axis=0)])
+    graph = knn_graph(X[:100], 5)
+    grown = extend_graph(graph, X, 5)
+
+    assert (grown != grown.T).nnz == 0 and not grown.diagonal().any()
+    assert connected_components(grown)[0] == connected_components(graph)[0]
+
+
+def test_a_pool_whose_rows_all_look_alike_can_be_built_and_grown():
+    rows = [(f"ORD-{n:x}",) for n in range(80)]
+    grown = build_pool("table", rows[:60]).extended(rows[60:])
+    assert np.isfinite(grown.views.smooth).all() and np.isfinite(grown.graph.data).all()
