@@ -1,20 +1,18 @@
 """The job that follows every change: review the gate, then retrain if that is worth it."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
 from labeling.errors import BadInput
 from labeling.models import Dataset, Job, Query, Round
 from labeling.models.learning import Finish
-from labeling.services import audits, jobs, queries, retention, synthetic, webhooks
+from labeling.services import jobs, queries, retention, synthetic, webhooks
 from labeling.services.access import locked
-from sslcore.gate.frozen import Frozen
 from sslcore.loop import Decision, run_round
 from workers import browsing, challengers, doubts
 from workers.arrivals import read_stream, store_stream
-from workers.gate import review_audits
+from workers.gate import review_audits, start_audit
 from workers.memory import load_guests, load_memory, save_memory
 from workers.sharing import Sharing
 from workers.snapshot import Snapshot, take_snapshot
@@ -33,9 +31,12 @@ def advance(job: Job) -> None:
     dataset = job.dataset
     asking = review_audits(dataset)
     _tell_if_done(dataset)
-    if asking or not _is_due(job):
-        return
-    started = time.perf_counter()
+    if not asking and _is_due(job):
+        _retrain(job)
+
+
+def _retrain(job: Job) -> None:
+    dataset, started = job.dataset, time.perf_counter()
     snapshot = take_snapshot(dataset.pk)
     then = snapshot.dataset
     round_ = Round(
@@ -129,9 +130,7 @@ def _tell_if_done(dataset: Dataset) -> None:
 
 def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Round) -> None:
     then, groups, class_ids = snapshot.dataset, snapshot.corpus.groups, snapshot.class_ids
-    if decision.frozen and (dataset.target, dataset.budget) != (then.target, then.budget):
-        return  # The change has queued another round.
-    if decision.frozen and not _start_audit(dataset, snapshot, decision.frozen, round_):
+    if decision.frozen and not start_audit(dataset, snapshot, decision.frozen, round_):
         return
     if then.audit_requested and not decision.model.awaits(then.method):
         dataset.audit_requested = False
@@ -151,32 +150,3 @@ def _apply(dataset: Dataset, snapshot: Snapshot, decision: Decision, round_: Rou
         if group in items
     ]
     queries.replace_queue(dataset, synthetic.mix_in(dataset, fresh, decision.synthetic))
-
-
-def _start_audit(dataset: Dataset, snapshot: Snapshot, frozen: Frozen, round_: Round) -> bool:
-    # What came in meanwhile may shake a certificate, and reopen rows that this batch never weighed.
-    if review_audits(dataset) or audits.withdrawals(dataset) != snapshot.withdrawals:
-        return False
-    class_ids = snapshot.class_ids
-    stored = replace(
-        frozen,
-        items=snapshot.corpus.groups[frozen.items],
-        candidate=class_ids[frozen.candidate],
-        baseline=class_ids[frozen.baseline],
-        classes=class_ids,
-    )
-    # People went on during the round, and saw suggestions for these, so none is blind any more.
-    seen = dataset.answers.standing().filter(pk__gt=snapshot.last_answer, origin=None)
-    leased = queries.leased_groups(dataset)
-    stored = stored.without([*seen.values_list("group", flat=True), *leased])
-    if dataset.answers_left is not None:  # They also used up some of the planned draws' budget.
-        draws = dataset.answers_left - len(leased) - len(stored.duel_order)
-        stored = replace(stored, horizon=max(min(stored.horizon, draws), 0))
-    dataset.audits.create(
-        round=round_,
-        frozen=stored.to_bytes(),
-        items_version=snapshot.dataset.items_version,
-        last_answer=snapshot.last_answer,
-    )
-    review_audits(dataset)
-    return True

@@ -11,6 +11,7 @@ from labeling.models import Dataset, Item
 from labeling.services import audits, queries
 from labeling.services.access import locked
 from labeling.services.datasets import SETTINGS
+from labeling.services.inserts import among
 from labeling.services.labels import current_labels
 from sslcore.cells import content_of
 from sslcore.finder import Finder
@@ -51,20 +52,27 @@ class Snapshot:
 
 
 def take_snapshot(dataset_id: int) -> Snapshot:
+    """There may be a million labels, so they are read after the lock, and some may be newer.
+
+    That is safe: an answer after `last_answer` keeps its item out of any batch, and a round that
+    a change of classes or a withdrawal overtakes freezes nothing.
+    """
     dataset = Dataset(pk=dataset_id)
     with locked(dataset):
         classes = list(dataset.classes.active())
-        human = current_labels(dataset)
-        answered = list(dataset.answers.in_force().values_list("group", flat=True))
-        certificates = tuple(dataset.certificates.filter(withdrawn_at=None).values_list("id"))
+        valid = dataset.certificates.filter(withdrawn_at=None)
+        certificates = tuple(valid.values_list("id", flat=True))
         leased = queries.leased_groups(dataset)
         skipped = queries.skipped_by_everyone(dataset)
         last_answer = dataset.answers.aggregate(last=Max("id", default=0))["last"]
         withdrawals = audits.withdrawals(dataset)
         risks = audits.risks_since_certificate(dataset)
+    answered = list(dataset.answers.in_force().values_list("group", flat=True))
+    number = {label.pk: at for at, label in enumerate(classes)}
+    human = current_labels(dataset).items()
+    latest = {group: number[label] for group, label in human if label in number}
     features = Features.of(dataset)
     corpus = features.corpus
-    number = {label.pk: at for at, label in enumerate(classes)}
 
     def where(groups: Any) -> Ints:
         positions = corpus.positions(groups)
@@ -72,7 +80,6 @@ def take_snapshot(dataset_id: int) -> Snapshot:
 
     # One spare entry at the end takes what belongs to no item of the corpus.
     labels, accepted_labels = np.full((2, len(corpus.groups) + 1), -1)
-    latest = {group: number[label] for group, label in human.items()}
     labels[corpus.positions(latest)] = list(latest.values())
     open_rows = np.r_[corpus.rows, 0]
     if certificates:
@@ -80,13 +87,12 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         at = corpus.positions(groups)
         accepted_labels[at] = Finder(np.array(list(number)))(label_ids)
         open_rows -= np.bincount(at % len(open_rows), minlength=len(open_rows))
-    settled = where(answered)
+    settled = where([*answered, *latest])
     open_rows[settled], accepted_labels[settled] = 0, -1
 
     columns = dataset.columns_with("feature")
     real = set(labels[:-1].tolist())  # A class needs a real item before made-up ones teach it.
-    # By their answers, which are few. No index leads to a data set's made-up items.
-    made_up = dataset.answers.filter(item__origin=None).values_list("group", "item__data")
+    made_up = dataset.items.made_up().order_by("id").values_list("group", "data")
     return Snapshot(
         dataset=dataset,
         features=features,
@@ -110,20 +116,21 @@ def take_snapshot(dataset_id: int) -> Snapshot:
         withdrawals=withdrawals,
         synthetic=[
             (content_of(dataset.kind, data, columns), latest[group])
-            for group, data in dict(made_up).items()
+            for group, data in made_up
             if latest.get(group) in real
         ],
     )
 
 
 @lru_cache(maxsize=4)
-def _covered(key: tuple[int, object], certificates: object, classes: int) -> tuple[Ints, Ints]:
-    """The group and accepted class id of each row under a certificate.
+def _covered(
+    key: tuple[int, object], certificates: tuple[int, ...], classes: int
+) -> tuple[Ints, Ints]:
+    """The group and accepted class id of each row under these certificates.
 
-    A million take seconds to read, so that is done without the lock, and again only when the
-    certificates or the classes change. A round that such a change overtakes freezes nothing.
+    A million take seconds to read, so that is done again only when they or the classes change.
     """
-    rows = Item.objects.filter(dataset=key[0], certificate__isnull=False)
+    rows = Item.objects.scan(Dataset(pk=key[0])).filter(certificate__in=among(list(certificates)))
     pairs = rows.values_list("group", "accepted_label").iterator()
     groups, label_ids = np.fromiter(pairs, np.dtype((np.int64, 2))).T
     return groups, label_ids

@@ -62,6 +62,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
         """The users' items: neither synthetic nor part of an incomplete import."""
         return self.filter(origin__sequence__isnull=False)
 
+    def made_up(self) -> ItemQuerySet:
+        """Only synthetic items have no key, and unlike their origin, that has an index."""
+        return self.filter(key=None)
+
     def in_order(self) -> ItemQuerySet:
         """Later imports only ever append to this order, so arrays can be indexed by it."""
         # Put so, SQLite reads the table from front to back and sorts nothing. It would otherwise

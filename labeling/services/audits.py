@@ -6,12 +6,13 @@ Call these with the data set locked; the caller saves it.
 from collections.abc import Iterable
 
 from django.db import connection
+from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
 from labeling.models import Audit, Certificate, Dataset, Import, Item, Query
 from labeling.services import webhooks
 from labeling.services.inserts import insert_into
-from labeling.services.labels import chunks, recount
+from labeling.services.labels import chunks
 
 Source = Item.Source
 GATE_REASONS = [Query.Reason.DUEL, Query.Reason.AUDIT]
@@ -42,7 +43,7 @@ def certify(dataset: Dataset, audit: Audit, labels: Iterable[tuple[int, float, i
                     <= {audit.items_version:d}
         """)
         cursor.execute("DROP TABLE batch")
-    dataset.accepted_count = dataset.items.filter(source=Source.ACCEPTED).count()
+    _count_accepted(dataset)
     stop_asking(dataset)
     summary = {"id": certificate.pk} | {key: audit.evidence[key] for key in ("accepted", "target")}
     webhooks.emit(dataset, "certificate.issued", certificate=summary)
@@ -53,10 +54,10 @@ def end(dataset: Dataset, audit: Audit, outcome: str) -> None:
     audit.state, audit.outcome = Audit.State.ENDED, outcome
     audit.save(update_fields=["state", "outcome"])
     if Certificate.objects.filter(audit=audit).update(withdrawn_at=timezone.now()):
-        covered = dataset.items.filter(certificate=audit.certificate)
-        covered.filter(source=Source.ACCEPTED).update(source=Source.OPEN)
-        covered.update(certificate=None, accepted_label=None, confidence=None)
-        recount(dataset)
+        source = Case(When(source=Source.ACCEPTED, then=Value(Source.OPEN)), default=F("source"))
+        covered = Item.objects.scan(dataset).filter(certificate=audit.certificate)
+        covered.update(source=source, certificate=None, accepted_label=None, confidence=None)
+        _count_accepted(dataset)
         summary = {"id": audit.certificate.pk, "because": outcome}
         webhooks.emit(dataset, "certificate.withdrawn", certificate=summary)
         # The reopened rows may be duplicates of its items, and it never weighed them.
@@ -80,3 +81,8 @@ def risks_since_certificate(dataset: Dataset) -> list[float]:
     last = dataset.certificates.last()
     since = dataset.audits.filter(pk__gt=last.audit_id if last else 0)
     return list(since.values_list("evidence__risk", flat=True))
+
+
+def _count_accepted(dataset: Dataset) -> None:
+    """The other counts do not change, and an import that is completing has yet to add to them."""
+    dataset.accepted_count = dataset.items.filter(source=Source.ACCEPTED).count()

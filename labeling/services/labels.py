@@ -68,7 +68,7 @@ def current_labels(dataset: Dataset) -> dict[int, int]:
     counted = human.values_list("group", "human_label").annotate(rows=Count("id"))
     labels = {group: label for group, label, _ in counted.order_by("rows", "human_label")}
     # Made-up rows store no label, so that no count or export can pick one up.
-    for chunk in chunks(dataset.items.filter(origin=None).values_list("group", flat=True)):
+    for chunk in chunks(dataset.items.made_up().values_list("group", flat=True)):
         verdicts = verdicts_of(dataset, chunk)
         labels |= {group: each.label for group, each in verdicts.items() if each.label}
     return labels

@@ -9,7 +9,7 @@ from labeling.services.identity import group_of
 def mix_in(dataset: Dataset, real: list[Query], rows: Sequence[Sequence[str]]) -> list[Query]:
     """The queries with ones for `rows` spread among them. Call with the data set locked."""
     given_out = dataset.queries.exclude(state=Query.State.WAITING).values("item")
-    dataset.items.filter(origin=None).exclude(pk__in=given_out).delete()
+    dataset.items.made_up().exclude(pk__in=given_out).delete()
     new = {group_of(row): row for row in rows}
     for group in dataset.items.filter(group__in=list(new)).values_list("group", flat=True):
         new.pop(group, None)

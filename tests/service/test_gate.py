@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from django.db.models import F
 
-from labeling.models import Answer, Audit, Query
+from labeling.models import Answer, Audit, Item, Query
 from labeling.services import audits, jobs
 from sslcore.gate.frozen import Frozen
 from tests.service.client import blobs
-from workers import gate, rounds
+from workers import evidence, gate, rounds, snapshot
+from workers.features import Features
 
 CONTENT, TRUTH = blobs()
 
@@ -343,7 +344,7 @@ def test_skipped_items_stay_out_of_a_batch_and_its_draws_fit_the_budget(owner, w
 
 def during_the_next_review(monkeypatch, wanted, act):
     """Call `act` once, just after a review without the lock has reached the `wanted` stage."""
-    review, pending = gate.review, [act]
+    review, pending = evidence.review, [act]
 
     def overtaken(*args, **options):
         result = review(*args, **options)
@@ -351,7 +352,7 @@ def during_the_next_review(monkeypatch, wanted, act):
             pending.pop()()
         return result
 
-    monkeypatch.setattr(gate, "review", overtaken)
+    monkeypatch.setattr(evidence, "review", overtaken)
     return pending
 
 
@@ -376,3 +377,34 @@ def test_a_draw_answered_during_a_review_is_not_asked_again(auditing, work, monk
     asked = [query["item"] for query in auditing.queries(20)]
     assert len(meanwhile) == 5 and len(asked) == 20
     assert not any(query["item"] in asked for query in meanwhile)
+
+
+def test_an_import_that_withdraws_a_certificate_counts_its_items_once(certified, work):
+    answered = certified.counts("human")[0]
+    certified.load(work, "id,x,y,z,label\nn1,9,9,9,d\nn2,8,9,9,\n", add_classes=True)
+    assert states(certified) == ["withdrawn"]
+    assert certified.counts("items", "human", "accepted") == (len(TRUTH) + 2, answered + 1, 0)
+
+
+@pytest.mark.long
+def test_a_certificate_issued_during_a_snapshot_is_not_remembered_once_withdrawn(
+    certified, work, monkeypatch
+):
+    content, truth = blobs(seed=1)
+    truth = TRUTH | {name.replace("r", "n"): label for name, label in truth.items()}
+    certified.load(work, content.replace("r", "n"))
+    features_of = Features.of
+
+    def overtaken(dataset):
+        monkeypatch.setattr(Features, "of", features_of)
+        certified.label_until("done", truth, work)
+        snapshot._covered.cache_clear()  # Those rounds ran in another process.
+        return features_of(dataset)
+
+    monkeypatch.setattr(Features, "of", overtaken)
+    snapshot.take_snapshot(certified.id)
+    second = Audit.objects.last()
+    audits.end(second.dataset, second, "Withdrawn.")
+    assert states(certified) == ["valid", "withdrawn"]
+    open_rows = snapshot.take_snapshot(certified.id).progress.open_rows
+    assert open_rows.sum() == Item.objects.filter(source="open").count()
