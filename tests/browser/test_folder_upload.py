@@ -19,3 +19,11 @@ def test_a_chosen_folder_arrives_whole_and_is_previewed(tab_of, owner, tmp_path)
     expect(page.get_by_alt_text("Image 2")).to_have_js_property("naturalWidth", 256)
     archive = Zip(Import.objects.get().file.path, "pets.zip")
     assert {member: archive.read(member) for member in archive.sizes} == files
+
+
+def test_a_click_anywhere_in_the_drop_zone_asks_for_a_file(page):
+    page.on("filechooser", lambda chooser: None)  # Listening must start before the click.
+    page.goto("/new/")
+    with page.expect_file_chooser() as asked:
+        page.locator(".dropzone").click(position={"x": 20, "y": 20})
+    assert asked.value.element.get_attribute("name") == "file"

@@ -41,8 +41,8 @@ def test_an_answer_from_before_a_reload_is_corrected_in_the_history(page, owner)
     page.locator("#history-list button").last.click()
     page.keyboard.press("Escape")
     expect(page.locator("#save-state")).to_have_text("All saved")
-    labels = dataset.items.filter(source="human").values_list("data__text", "human_label__name")
-    assert dict(labels) == {first: "delivery", second: "billing"}
+    labels = dataset.items.filter(source="human").values_list("data", "human_label__name")
+    assert {data["text"]: label for data, label in labels} == {first: "delivery", second: "billing"}
 
 
 def test_a_flag_and_a_proposal_outlast_a_dropped_network_and_label_nothing(page, owner):
@@ -59,8 +59,8 @@ def test_a_flag_and_a_proposal_outlast_a_dropped_network_and_label_nothing(page,
     assert on_screen(page) == text
     page.unroute("**/flag/")
     assert saved(page, dataset) == {}
-    assert list(dataset.doubts.values_list("item__data__text", "note")) == [(text, "1 or 2?")]
-    assert list(dataset.proposals.values_list("item__data__text", "name")) == [(text, "returns")]
+    assert list(dataset.doubts.values_list("item__data", "note")) == [({"text": text}, "1 or 2?")]
+    assert dataset.proposals.values_list("item__data", "name").get() == ({"text": text}, "returns")
 
 
 def test_a_zoomed_image_is_answered_by_key_and_the_next_is_loaded_already(page, owner):
