@@ -97,7 +97,7 @@ def test_the_examples_of_a_page_run_in_their_order(page, samples, tmp_path):
     shell, python = script(page, "sh"), script(page, "python")
     with Install(shutil.copytree(samples, tmp_path / "work")) as install:
         install.env["PATH"] = f"{Path(sys.executable).parent}:{install.env['PATH']}"
-        if re.search(r"\btickets\b(?!\.)|TOKEN", shell) and "import tickets" not in shell:
+        if re.search(r"\btickets\b(?!\.)|TOKEN|backup", shell) and "import tickets" not in shell:
             install.env["TOKEN"] = install.run("adduser", "reader", "--admin").splitlines()[-1]
             install.run("import", "tickets", "tickets.csv")
             install.env |= {"URL": install.serve()[1].rstrip("/"), "ID": "1"}

@@ -156,6 +156,7 @@ def test_a_running_audit_shows_its_progress_but_not_its_errors(client, tickets):
     page = client.get(reverse("dataset-live", args=[tickets.pk]))
     assert "100 blind answers so far, and about 70 to go" in words(page)
     assert "431" not in page.text
+    Dataset.objects.update(human_count=2)
     screen = words(client.get(reverse("label", args=[tickets.pk])))
     assert "audit 5,000 predictions" in screen
     assert "70" not in screen
