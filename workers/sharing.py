@@ -74,7 +74,8 @@ class Sharing:
     def _offer(self, members: list[Member], lesson: Lesson) -> dict[str, Candidate]:
         folder = f"{_folder(self.job.dataset)}/{uuid4().hex}"
         named = {member.name: member for member in members}
-        offer = _Offer(named, vars(lesson) | {"pool": None}, _mark(lesson.pool))
+        fields = {name: value for name, value in vars(lesson).items() if name != "pool"}
+        offer = _Offer(named, fields, _mark(lesson.pool))
         storage.save_cache(f"{folder}/offer", offer)
         rows = (Candidate(dataset=self.job.dataset, folder=folder, name=name) for name in named)
         return {row.name: row for row in Candidate.objects.bulk_create(rows)}
@@ -100,7 +101,7 @@ def assist(job: Job) -> None:
     pool = latest_pool(job.dataset)
     if _mark(pool) != offer.pool:  # Items or embeddings have come in since.
         return
-    lesson = Lesson(**offer.lesson | {"pool": pool})
+    lesson = Lesson(pool=pool, **offer.lesson)
     for row in list(waiting.filter(folder=first.folder).order_by("id")):
         if jobs.should_make_way(job):
             return

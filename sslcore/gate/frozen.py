@@ -59,7 +59,8 @@ class Frozen:
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        np.savez(buffer, **{f.name: _narrow(getattr(self, f.name)) for f in fields(self)})
+        arrays = {f.name: _narrow(getattr(self, f.name)) for f in fields(self)}
+        np.savez(buffer, allow_pickle=False, **arrays)
         return buffer.getvalue()
 
     @classmethod

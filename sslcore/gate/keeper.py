@@ -50,7 +50,9 @@ def missing_classes(progress: Progress, answers_since_change: int) -> list[int]:
 class Keeper:
     # Set by `_plan`.
     curve: ErrorCurve
+    order: NDArray[np.int64]
     lost: NDArray[np.float32]
+    lost_before: NDArray[np.float64]
     class_sizes: NDArray[np.float64]
 
     def __init__(
