@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from django.core.files.storage import default_storage
 from django.db.models.functions import Coalesce
 from django.utils.text import slugify
 
+from labeling import storage
 from labeling.errors import BadInput
 from labeling.files.image_export import ImageRow, write_image_folder
 from labeling.files.names import (
@@ -191,8 +191,7 @@ def _items(dataset: Dataset, scope: str, *, with_pictures: bool) -> Iterator[Exp
 
 
 def _picture(name: str) -> Picture:
-    with default_storage.open(name) as file:
-        return Picture(file.read(), PurePosixPath(name).suffix)
+    return Picture(storage.content_of(name), PurePosixPath(name).suffix)
 
 
 def _answers(dataset: Dataset) -> Iterator[list[Any]]:

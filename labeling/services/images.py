@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import IO
 
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from labeling import storage
@@ -23,14 +22,6 @@ def store_pictures(origin: Import, pictures: Sequence[tuple[int, Picture]]) -> l
         files |= {name + suffix: content for suffix, content in picture.copies.items()}
     storage.keep(files)
     return names
-
-
-def store_picture(origin: Import, group: int, picture: Picture) -> str:
-    name = f"{_folder(origin)}/{group % 2**64:016x}{picture.suffix}"
-    if not default_storage.exists(name):
-        for suffix, content in {"": picture.content, **picture.copies}.items():
-            default_storage.save(name + suffix, ContentFile(content))
-    return name
 
 
 def remove_pictures(origin: Import) -> None:

@@ -138,9 +138,15 @@ class Ingestion:
     def _with_images(self, batch: Batch) -> Batch:
         if self.dataset.kind == Dataset.Kind.IMAGE:
             stored = self._stored([entry.key for _, entry in batch])
-            for new, entry in batch:
-                if new.picture and not (entry.key in stored and stored[entry.key].sequence):
-                    entry.image = images.store_picture(self.origin, entry.group, new.picture)
+            needed = [
+                (entry, new.picture)
+                for new, entry in batch
+                if new.picture and not (entry.key in stored and stored[entry.key].sequence)
+            ]
+            pictures = [(entry.group, picture) for entry, picture in needed]
+            names = images.store_pictures(self.origin, pictures)
+            for (entry, _), name in zip(needed, names, strict=True):
+                entry.image = name
         return batch
 
     def _stored(self, keys: list[int]) -> dict[int, Entry]:

@@ -5,6 +5,7 @@ import gc
 import os
 import resource
 import signal
+import threading
 import time
 import tracemalloc
 from pathlib import Path
@@ -18,6 +19,9 @@ from django.core.files.storage import default_storage
 
 from labeling import storage
 from labeling.environment import bucket_options
+from labeling.models import Import, Item
+from labeling.storage import content_of
+from tests.files.samples import image, zipped
 from tests.servers import free_port, s3_server
 
 
@@ -47,11 +51,6 @@ def bucket(settings, s3_url):
 @pytest.fixture(params=["folder", pytest.param("bucket", marks=pytest.mark.long)])
 def either(request):
     request.getfixturevalue(request.param)
-
-
-def content_of(name):
-    with default_storage.open(name) as file:
-        return file.read()
 
 
 def test_a_cache_with_any_byte_changed_or_cut_off_is_not_loaded(either):
@@ -103,6 +102,39 @@ def test_removing_a_folder_spares_those_whose_names_start_alike(either):
     assert (storage.names_in("d/10"), storage.names_in("d/1")) == (["b"], [])
     with pytest.raises(FileNotFoundError):
         default_storage.open("d/1/a")
+
+
+def test_many_files_are_kept_and_read_back_in_order(either):
+    files = {f"a/{n}": bytes([n]) for n in range(40)}
+    storage.keep(files)
+    assert list(storage.for_each(content_of, iter(files))) == list(files.values())
+    with pytest.raises(FileNotFoundError):
+        list(storage.for_each(content_of, [*files, "a/missing"]))
+    storage.probe()
+
+
+@pytest.mark.long
+def test_requests_to_a_bucket_do_not_wait_for_each_other(bucket):
+    together = threading.Barrier(8, timeout=30)
+    assert len(set(storage.for_each(lambda name: together.wait(), "abcdefgh"))) == 8
+
+
+def test_images_and_their_folders_are_on_the_disk_before_their_import_is_complete(
+    owner, work, settings, monkeypatch
+):
+    dataset, flushed, commit = owner.create("image"), set(), Import.save
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.add(os.fstat(descriptor).st_ino))
+    root, unflushed = Path(settings.MEDIA_ROOT), []
+
+    def save(origin, **options):
+        if origin.sequence and not unflushed:
+            there = [path for path in root.rglob("*") if path.name != "partial"]
+            unflushed.append([path for path in there if path.stat().st_ino not in flushed])
+        commit(origin, **options)
+
+    monkeypatch.setattr(Import, "save", save)
+    dataset.load(work, zipped({"1.jpg": image("red", "JPEG", (600, 400)), "2.png": image()}))
+    assert unflushed == [[]] and Item.objects.count() == 2
 
 
 def test_a_stored_file_can_be_read_by_path(either):
@@ -160,3 +192,5 @@ def test_a_bucket_that_is_out_of_reach_is_not_taken_for_a_lost_cache(settings, s
             storage.load_cache("a/cache")
         with pytest.raises(ConnectionError, match="S3"):
             storage.save_cache("a/cache", 1)
+        with pytest.raises(ConnectionError, match="S3"):
+            storage.probe()

@@ -95,14 +95,14 @@ def test_images_are_served_to_members_only_and_by_their_content(owner, photos, w
 def test_a_data_set_that_is_deleted_during_an_import_leaves_no_file(
     owner, work, stored, monkeypatch
 ):
-    dataset, store = owner.create("image"), images.store_picture
+    dataset, store = owner.create("image"), images.store_pictures
 
     def delete_then_store(*arguments):
         monkeypatch.undo()
         dataset.call("delete")
         return store(*arguments)
 
-    monkeypatch.setattr(images, "store_picture", delete_then_store)
+    monkeypatch.setattr(images, "store_pictures", delete_then_store)
     dataset.upload(zipped(PHOTOS))
     work()
     assert not stored()
