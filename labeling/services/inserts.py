@@ -9,6 +9,9 @@ from django.db.models.expressions import RawSQL
 
 from labeling.files.values import compact_json
 
+# Fewer cost little under any plan.
+MANY_ROWS = 500
+
 
 def among(numbers: list[int]) -> RawSQL:
     """For an `__in` filter of any length. They go as one parameter."""
@@ -35,11 +38,27 @@ def insert_rows(like: models.Model, fields: Sequence[str], rows: Sequence[Sequen
             columns[connection.ops.quote_name(str(field.column))] = values
     target = f"{connection.ops.quote_name(like._meta.db_table)} ({', '.join(columns)})"
     insert_into(target, list(zip(*columns.values(), strict=False)))
+    if connection.vendor == "postgresql" and len(rows) >= MANY_ROWS:
+        _correct_statistics(like._meta.db_table, len(rows))
 
 
 def insert_into(target: str, rows: list[tuple[Any, ...]]) -> None:
     """`target` is a table, with or without a list of its columns."""
     (_copy if connection.vendor == "postgresql" else _insert)(target, rows)
+
+
+def _correct_statistics(table: str, added: int) -> None:
+    """After a large deletion PostgreSQL may take a table to be empty, however it has filled since.
+
+    It then joins by scanning it again for every row, and autovacuum notices a minute too late.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT relpages > 0 AND reltuples < %s FROM pg_class WHERE oid = %s::regclass",
+            [added, table],
+        )
+        if cursor.fetchone()[0]:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def _copy(target: str, rows: list[tuple[Any, ...]]) -> None:
