@@ -24,9 +24,9 @@ ifndef ARGS
 	$(MAKE) test-postgresql
 endif
 
-# The service's tests again, with a throwaway PostgreSQL in place of SQLite.
+# The service's tests again, long ones included, with a throwaway PostgreSQL in place of SQLite.
 test-postgresql: $(INSTALLED)
-	$(BIN)/pytest -n 2 --ds tests.settings_postgresql $(or $(ARGS),$(ON_BOTH_DATABASES))
+	$(BIN)/pytest -n 2 --ds tests.settings_postgresql -m '' $(or $(ARGS),$(ON_BOTH_DATABASES))
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,14 +6,12 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
 
 from labeling.errors import BadInput, Refusal
 from labeling.models import Dataset
+from labeling.schema import prepare_database
 from labeling.services.access import OPERATOR, get_dataset
 
 
@@ -30,7 +28,7 @@ class FewlabelCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.needs_database:
-                _prepare_database()
+                prepare_database()
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
@@ -77,14 +75,3 @@ def find_dataset(name: str) -> Dataset | None:
         ids = ", ".join(f"id:{dataset.pk}" for dataset in found)
         raise BadInput(f"Several data sets are named {name!r}. Give one of: {ids}.")
     return found[0] if found else None
-
-
-def _prepare_database() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        # Other machines may share a database server, so its operator says when to change it.
-        if connection.vendor != "sqlite":
-            raise CommandError("The database is not up to date. Run `fewlabel migrate` first.")
-        call_command("migrate", verbosity=0)
