@@ -2,8 +2,9 @@
 
     python -m benchmarks.faults [--faults 100] [--seed 0] [--mode embedded|servers]
 
-It takes about 10 minutes a mode on two idle cores. `servers` needs PostgreSQL and Redis installed,
-and starts its own. The harness is tests/faults. The exit status is 1 if a check fails.
+It takes 30 to 40 minutes a mode on a third of a core, and less on an idle machine. `servers` needs
+PostgreSQL and Redis installed, and starts its own. The harness is tests/faults.
+The exit status is 1 if a check fails.
 """
 
 import argparse

@@ -82,8 +82,7 @@ class Deployment(Install):
         left = []
         for process in self.processes.values():
             os.killpg(process.pid, signal.SIGINT)
-            process.wait(60)
             with suppress(AssertionError):
-                wait_for(lambda process=process: not alive_in_group(process), 10)
+                wait_for(lambda process=process: not alive_in_group(process), 60)
             left += alive_in_group(process)
         return left

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -16,6 +17,8 @@ DISK_SIZE = "500m"
 
 
 def main(mode, count, seed, small_disk):
+    # A shell starts background jobs deaf to Ctrl-C, and the install's processes would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in list(os.environ):
         if name.startswith(("FEWLABEL_", "PG")) or name in ("DATABASE_URL", "REDIS_URL"):
             del os.environ[name]
