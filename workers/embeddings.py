@@ -21,6 +21,8 @@ from workers.corpus import corpus_of
 from workers.threads import all_cores
 
 BATCH = {"text": 1024, "table": 1024, "image": 32}
+# Long texts go in smaller batches, so that one takes seconds. No encoder reads past the second.
+BATCH_CHARACTERS, READ_CHARACTERS = 80_000, 1_000
 JOB_SECONDS = 10
 # A smaller last chunk is written again with the next one, so that a stream leaves few files.
 CHUNK = 2_048
@@ -28,6 +30,13 @@ CHUNK = 2_048
 
 def embedder_for(kind: str, contents: Sequence[Any]) -> Embedder | None:
     return choose_embedder(kind, contents, _setting(kind))
+
+
+def batch_size(embedder: Embedder, contents: Sequence[Any]) -> int:
+    if embedder.kind == Dataset.Kind.IMAGE:
+        return BATCH[embedder.kind]
+    lengths = [min(len(str(each)), READ_CHARACTERS) for each in contents[:100]]
+    return min(BATCH[embedder.kind], BATCH_CHARACTERS * len(lengths) // max(sum(lengths), 1))
 
 
 def _setting(kind: str, chosen: str = "") -> str:
@@ -79,7 +88,7 @@ class Embeddings:
     def add_some(self) -> None:
         start = stop = self.done
         parts: list[np.ndarray] = []
-        until, batch = time.monotonic() + JOB_SECONDS, BATCH[self.embedder.kind]
+        until, batch = time.monotonic() + JOB_SECONDS, batch_size(self.embedder, self.contents)
         while stop < len(self.contents) and (not parts or time.monotonic() < until):
             parts.append(self.embedder(self.contents[stop : stop + batch]))
             stop += len(parts[-1])

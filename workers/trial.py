@@ -26,7 +26,7 @@ from sslcore.pool import build_pool
 from sslcore.simulation import Simulation
 from sslcore.state import Goal
 from sslcore.types import Ints
-from workers.embeddings import BATCH, class_vectors, embedder_for
+from workers.embeddings import batch_size, class_vectors, embedder_for
 
 EMBEDDINGS, EMBEDDINGS_LIFE = "simulations", timedelta(days=7)
 
@@ -146,7 +146,7 @@ class Trial:
 def _embed(embedder: Embedder, contents: list[Any]) -> np.ndarray:
     """Each batch is kept a while, for a run that is repeated or was cut short."""
     _forget_old_embeddings()
-    parts, size = [], BATCH[embedder.kind]
+    parts, size = [], batch_size(embedder, contents)
     with tqdm(desc="Embedding", total=len(contents), leave=False, delay=1) as bar:
         for start in range(0, len(contents), size):
             batch = contents[start : start + size]

@@ -63,7 +63,9 @@ def enqueue(dataset: Dataset, kind: Job.Kind, subject: Import | None = None) -> 
 @contextmanager
 def assistants(dataset: Dataset, count: int) -> Iterator[None]:
     """Invite idle processes to help with a round. None may come, and none is tried twice."""
-    invited = [dataset.jobs.create(kind=Job.Kind.ASSIST, lane=Job.Lane.SLOW) for _ in range(count)]
+    with locked(Dataset(pk=dataset.pk)):  # No worker could claim those of a deleted data set.
+        invitation = {"kind": Job.Kind.ASSIST, "lane": Job.Lane.SLOW}
+        invited = [dataset.jobs.create(**invitation) for _ in range(count)]
     for job in invited:
         workers.announce(job)
     try:

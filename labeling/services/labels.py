@@ -56,7 +56,9 @@ def relabel(dataset: Dataset, groups: Iterable[int]) -> None:
         for (source, label), ids in changes.items():
             for part in chunks(ids):
                 Item.objects.filter(pk__in=part).update(source=source, human_label=label)
-        _count(dataset, moved)
+        dataset.human_count += moved[Source.HUMAN]
+        dataset.accepted_count += moved[Source.ACCEPTED]
+        dataset.unclear_count += moved[Source.UNCLEAR]
 
 
 def current_labels(dataset: Dataset) -> dict[int, int]:
@@ -98,24 +100,10 @@ def look_for_mistakes(dataset: Dataset) -> Job:
     return jobs.enqueue(dataset, Job.Kind.REVIEW)
 
 
-def recount(dataset: Dataset) -> None:
-    """Count afresh, after a change to many items at once. The caller locks and saves."""
-    dataset.human_count = dataset.accepted_count = dataset.unclear_count = 0
-    sources = Counter(dict(dataset.items.visible().values_list("source").annotate(Count("id"))))
-    dataset.item_count = sources.total()
-    _count(dataset, sources)
-
-
 @prepared
 def _items(dataset: int, groups: list[int]) -> QuerySet[Item, tuple[Any, ...]]:
     items = Item.objects.visible().filter(dataset=dataset, group__in=groups)
     return items.values_list("id", "group", "source", "human_label", "certificate")
-
-
-def _count(dataset: Dataset, moved: Counter[str]) -> None:
-    dataset.human_count += moved[Source.HUMAN]
-    dataset.accepted_count += moved[Source.ACCEPTED]
-    dataset.unclear_count += moved[Source.UNCLEAR]
 
 
 def _weigh(dataset: Dataset, conflicts: dict[int, Verdict]) -> None:
