@@ -18,6 +18,7 @@ from labeling.services.answers import own_query
 from labeling.services.audits import GATE_REASONS
 from labeling.services.blindness import blindness_of
 from labeling.services.classes import clean_text, find_class
+from labeling.services.inserts import among
 from labeling.services.labels import labels_changed, look_for_mistakes
 
 Kind = Doubt.Kind
@@ -60,7 +61,7 @@ def review_queue(*, user: User, dataset: Dataset, kind: str | None = None) -> Qu
     if dataset.audits.asking().exists():
         groups = np.fromiter(doubts.mistakes().values_list("group", flat=True), np.int64)
         drawable = np.intersect1d(groups, blindness_of(dataset).drawable).tolist()
-        doubts = doubts.exclude(kind=Kind.MISTAKE, group__in=drawable)
+        doubts = doubts.exclude(kind=Kind.MISTAKE, group__in=among(drawable))
     blind = Q(reason__in=GATE_REASONS) | Q(user=user, first_by__isnull=False)
     asked = dataset.queries.live().filter(blind).values("group")
     ranked = doubts.annotate(place=_PLACE)
