@@ -27,7 +27,7 @@ from benchmarks.report import duration, machine, print_header, print_row, table
 from benchmarks.servers import FEWLABEL, Api
 from tests.servers import Postgres, free_port, redis_server
 
-TEAM, PACE_SECONDS, WARM_UP_ANSWERS = 50, 1, 100
+TEAM, WARM_UP_ANSWERS = 50, 100
 # Far quicker than `fewlabel adduser` for each.
 ADD_USERS = """
 from labeling.services.people import create_user, issue_token
@@ -178,7 +178,8 @@ def team(options: argparse.Namespace) -> None:
         figures = "Labels/s", "Next item plus answer, median", "p95", "Duplicates", "Errors"
         print_header(f"{TEAM} annotators on PostgreSQL", *figures, "Meanwhile")
         for name, pace, seconds in (
-            ("An answer a second each", PACE_SECONDS, 3 * options.seconds),
+            ("An answer every 2 seconds each", 2, 3 * options.seconds),
+            ("An answer a second each", 1, 2 * options.seconds),
             ("Without pause", 0, options.seconds),
         ):
             with importing(install, options.items) as added:
