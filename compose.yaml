@@ -70,6 +70,7 @@ services:
   worker:
     <<: *background
     command: [fewlabel, worker, --alive-file, /tmp/alive]
+    cpu_shares: 128  # Requests win the cores. A process's own priority counts only in its container.
     deploy:
       replicas: ${WORKERS:-1}
 
