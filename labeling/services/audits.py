@@ -33,14 +33,16 @@ def certify(dataset: Dataset, audit: Audit, labels: Iterable[tuple[int, float, i
         for chunk in chunks(labels):
             insert_into("batch", chunk)
         cursor.execute("ANALYZE batch")
+        # Going by import, it reads the items in the order that they are stored.
         cursor.execute(f"""
             UPDATE {Item._meta.db_table}
             SET accepted_label_id = label, confidence = chance, certificate_id = {certificate.pk:d},
                 source = CASE source WHEN '{Source.OPEN}' THEN '{Source.ACCEPTED}' ELSE source END
             FROM batch
-            WHERE dataset_id = {dataset.pk:d} AND "group" = hash AND certificate_id IS NULL
-                AND (SELECT sequence FROM {Import._meta.db_table} WHERE id = origin_id)
-                    <= {audit.items_version:d}
+            WHERE "group" = hash AND certificate_id IS NULL AND origin_id IN (
+                SELECT id FROM {Import._meta.db_table}
+                WHERE dataset_id = {dataset.pk:d} AND sequence <= {audit.items_version:d}
+            )
         """)
         cursor.execute("DROP TABLE batch")
     _count_accepted(dataset)
