@@ -78,7 +78,7 @@ class _Statement:
 def _preparing_cursor() -> Any:
     from django.db.backends.postgresql.base import ServerBindingCursor  # Slow to import.
 
-    return ServerBindingCursor(connection.connection)
+    return cast(Any, ServerBindingCursor)(connection.connection)
 
 
 def _kind(argument: Any) -> type | int:
