@@ -4,7 +4,7 @@
 
 The tables take about 8 minutes and the texts, which are embedded, about 10. All data is generated.
 One annotator answers 10 queries a second. They start as soon as there is a query and never wait
-for a round, except that after 200 answers to texts they wait for the embeddings.
+for a round, except that after 20 answers to texts they wait for the embeddings.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from pyarrow import csv
 from benchmarks.report import table
 from benchmarks.servers import Api, server
 
-CLASSES, RATE, BEFORE_EMBEDDINGS = 10, 10, 200
+CLASSES, RATE, BEFORE_EMBEDDINGS = 10, 10, 20
 TOPICS = """
 invoice charge fee price billed receipt payment overcharged statement cost
 refund return reimburse money back credit repay compensation chargeback exchange
