@@ -35,10 +35,10 @@ def test_the_map_appears_by_itself_shows_a_clicked_item_and_narrows_to_a_drag(pa
         work()
     points, canvas = reply.value.json(), page.locator("canvas")
     page.wait_for_function("() => document.querySelector('canvas').width != 300")
-    box, top = canvas.bounding_box(), points["y"].index(0)
-    canvas.click(
-        position={"x": 8 + (box["width"] - 16) * points["x"][top] / points["side"], "y": 8}
-    )
+    # Items that are asked blind are left out, so the top point need not be at the edge.
+    box, top = canvas.bounding_box(), points["y"].index(min(points["y"]))
+    sizes = {"x": box["width"] - 16, "y": box["height"] - 16}
+    canvas.click(position={to: 8 + sizes[to] * points[to][top] / points["side"] for to in sizes})
     clicked = dataset.items.get(pk=points["ids"][top])
     expect(page.locator("#picked h2")).to_have_text(f"Item {clicked.external_id}")
     page.keyboard.press("Escape")
