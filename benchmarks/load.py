@@ -3,7 +3,7 @@
     python -m benchmarks.load [rival] [team] [--label-studio VENV/bin/label-studio]
 
 `rival` is `fewlabel serve` on SQLite, then Label Studio with the same texts: 2 minutes, and 4 more
-with Label Studio. `team` adds PostgreSQL, Redis and a Celery worker, and takes 3 minutes. Settings
+with Label Studio. `team` adds PostgreSQL, Redis and a Celery worker, and takes 4 minutes. Settings
 are the defaults, so the texts are being embedded meanwhile. The clients share the machine.
 """
 
