@@ -66,19 +66,11 @@ class _Statement:
         given, places = list(_flat(arguments)), self.places
         values = [given[places[each]] if each in places else each for each in self.parameters]
         with connection.cursor() as cursor:
-            if connection.vendor == "postgresql":  # Planning would take it longer than running.
-                cursor.cursor = _preparing_cursor()
             cursor.execute(self.sql, values)
             rows = self.compiler.apply_converters(cursor.fetchall(), self.converters)
         if self.model:
             return [self.model.from_db(self.compiler.using, (), row) for row in rows]
         return list(map(tuple, rows))
-
-
-def _preparing_cursor() -> Any:
-    from django.db.backends.postgresql.base import ServerBindingCursor  # Slow to import.
-
-    return cast(Any, ServerBindingCursor)(connection.connection)
 
 
 def _kind(argument: Any) -> type | int:

@@ -71,7 +71,6 @@ else:
     _keepalives = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 10,
-        "prepare_threshold": 0,  # Only for `labeling.prepared`: Django's own cursors never prepare.
         **_keepalives,
         "options": " ".join(f"-c tcp_{name}={value}" for name, value in _keepalives.items()),
         **DATABASES["default"].get("OPTIONS", {}),
